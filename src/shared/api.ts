@@ -1,0 +1,98 @@
+import { z } from 'zod'
+import type { ErrorReport } from './errors.ts'
+import { returns, type Caller, type InputOf, type ResultOf } from './methods.ts'
+import type { ActivityEntry, AddedProject, Coverage, ProjectSummary, RootStatus } from './projects.ts'
+import { restoreRequestSchema, type RestorePlan, type RestoreResult } from './restore.ts'
+import type { SettingsView } from './settings.ts'
+import type { Change, FileDiff, FileVersion, Metadata, SnapshotDetail } from './snapshots.ts'
+import type { Task } from './tasks.ts'
+
+export interface ServiceInfo {
+  readonly host: 'app' | 'serve' | 'command'
+  readonly pid: number
+  readonly home: string
+  /** Set when git is missing or too old. */
+  readonly git_problem: ErrorReport | null
+}
+
+/** An absolute path in or at a root. It picks the project and the root, and need not exist any more. */
+const dir = z.string().min(1)
+/** A checkpoint id, its git tag, an autosave id, or `latest`. */
+const id = z.string().min(1)
+/** Relative to the root, with `/`. */
+const path = z.string().min(1)
+const label = z.string().trim().min(1, 'must not be empty').max(200)
+const sentence = z.string().trim().min(1, 'must not be empty').max(10_000)
+/** `from` may be `previous`: what `to` was compared with when it was saved. Either may be `now`. */
+const range = { from: id, to: id }
+
+const inRoot = <Shape extends z.ZodRawShape>(shape: Shape) => z.strictObject({ dir, ...shape })
+
+/** Methods that the service answers itself. */
+export const SERVICE_METHODS = {
+  'service.info': returns<ServiceInfo>()(z.strictObject({})),
+  'projects.list': returns<readonly ProjectSummary[]>()(z.strictObject({})),
+  /** Resolves once the baseline is saved. `force` allows the home folder or a disk's root. */
+  'projects.add': returns<AddedProject>()(z.strictObject({ dir, force: z.boolean().optional() })),
+  /** Returns the projects that remain. */
+  'projects.remove': returns<readonly ProjectSummary[]>()(inRoot({ purge: z.boolean().optional() })),
+}
+
+/** Methods that a project's worker answers. */
+export const PROJECT_METHODS = {
+  'project.summary': returns<ProjectSummary>()(inRoot({})),
+  'project.pause': returns<ProjectSummary>()(inRoot({ paused: z.boolean() })),
+  'project.cancel': returns<null>()(inRoot({})),
+  'root.status': returns<RootStatus>()(inRoot({})),
+
+  'checkpoints.create': returns<Metadata>()(inRoot({ description: z.string().max(10_000).optional() })),
+  /** Newest first. `all` adds autosaves; `search` matches ids, reasons, stages and changed paths. */
+  'checkpoints.list': returns<readonly Metadata[]>()(inRoot({ all: z.boolean().optional(), search: z.string().optional() })),
+  'checkpoints.show': returns<SnapshotDetail>()(inRoot({ id })),
+  'checkpoints.pin': returns<Metadata>()(inRoot({ id, pinned: z.boolean() })),
+  'checkpoints.delete': returns<Metadata>()(inRoot({ id })),
+  'checkpoints.export': returns<{ readonly file: string; readonly files: number }>()(
+    inRoot({ id, file: z.string().min(1), changed: z.boolean().optional(), include_ignored: z.boolean().optional() }),
+  ),
+
+  'changes.list': returns<readonly Change[]>()(inRoot(range)),
+  'changes.file': returns<FileDiff>()(inRoot({ ...range, path })),
+  /** A unified diff. */
+  'changes.patch': returns<string>()(inRoot(range)),
+  /** Newest first. */
+  'files.history': returns<readonly FileVersion[]>()(inRoot({ path })),
+
+  'restore.plan': returns<RestorePlan>()(inRoot({ request: restoreRequestSchema })),
+  'restore.apply': returns<RestoreResult>()(inRoot({ request: restoreRequestSchema, token: z.string().optional() })),
+
+  'coverage.get': returns<Coverage>()(inRoot({})),
+  'coverage.include': returns<Coverage>()(inRoot({ path })),
+
+  'settings.get': returns<SettingsView>()(inRoot({})),
+  /** The key's own schema checks the value, so that the error names both. */
+  'settings.set': returns<SettingsView>()(inRoot({ key: z.string(), value: z.json() })),
+  /** Accepts a pending value. It names the value, so that a later edit is not accepted unseen. */
+  'settings.confirm': returns<SettingsView>()(inRoot({ key: z.string(), value: z.json() })),
+  'settings.saveToProject': returns<SettingsView>()(inRoot({})),
+
+  /** Newest first, for all of the project's roots. */
+  'activity.list': returns<readonly ActivityEntry[]>()(inRoot({ limit: z.number().int().min(1).max(5000).optional() })),
+
+  'tasks.list': returns<readonly Task[]>()(inRoot({})),
+  'tasks.add': returns<Task>()(inRoot({ title: sentence, id: label.optional(), blocked_by: z.array(label).optional() })),
+  'tasks.move': returns<Task>()(
+    inRoot({ id: label, status: z.enum(['pending', 'in_progress', 'completed', 'failed']), note: sentence.optional() }),
+  ),
+  'stages.start': returns<{ readonly stage: string }>()(inRoot({ name: label })),
+  /** `checkpoint` is null when the trigger, or every automatic save, is switched off. */
+  'stages.complete': returns<{ readonly stage: string; readonly checkpoint: Metadata | null }>()(inRoot({ name: label })),
+}
+
+/** The one table behind IPC, the socket and the command line. */
+export const API = { ...SERVICE_METHODS, ...PROJECT_METHODS }
+
+export type Api = typeof API
+export type ApiName = keyof Api
+export type ApiInput<Name extends ApiName> = InputOf<Api[Name]>
+export type ApiResult<Name extends ApiName> = ResultOf<Api[Name]>
+export type ApiCaller = Caller<Api>

@@ -1,0 +1,115 @@
+import { z } from 'zod'
+
+// People write `yes` for true and put numbers in quotes. Both have only one meaning.
+const BOOLEAN_WORDS: Readonly<Record<string, boolean>> = {
+  true: true, yes: true, on: true, false: false, no: false, off: false,
+}
+const flag = z.preprocess(
+  (value) => (typeof value === 'string' ? (BOOLEAN_WORDS[value.trim().toLowerCase()] ?? value) : value),
+  z.boolean('must be true or false'),
+)
+const numeric = (schema: z.ZodNumber) =>
+  z.preprocess(
+    (value) => (typeof value === 'string' && /^\s*-?(\d+\.?\d*|\.\d+)\s*$/.test(value) ? Number(value) : value),
+    schema,
+  )
+const COUNT = 'must be a whole number of 1 or more'
+const count = numeric(z.number(COUNT).int(COUNT).min(1, COUNT))
+const AMOUNT = 'must be a number above 0'
+const amount = numeric(z.number(AMOUNT).positive(AMOUNT))
+const DAYS = 'must be a number of 0 or more'
+const days = numeric(z.number(DAYS).min(0, DAYS))
+const PATTERNS = 'must be a list of text patterns'
+const patterns = z.array(z.string(PATTERNS).min(1, 'must not hold an empty pattern'), PATTERNS)
+const text = z.string('must be text').min(1, 'must not be empty')
+
+/** Every setting, by its path in the YAML file. */
+export const SETTING_SCHEMAS = {
+  enabled: flag,
+  'triggers.task_count.enabled': flag,
+  'triggers.task_count.threshold': count,
+  'triggers.file_changes.enabled': flag,
+  'triggers.file_changes.threshold': count,
+  'triggers.time_elapsed.enabled': flag,
+  'triggers.time_elapsed.threshold_minutes': amount,
+  'triggers.destructive_ops.enabled': flag,
+  'triggers.destructive_ops.patterns': patterns,
+  'triggers.stage_completion.enabled': flag,
+  'retention.max_checkpoints': count,
+  'retention.preserve_milestones': flag,
+  'retention.autosave_days': days,
+  'retention.budget_mb': amount,
+  'files.include': patterns,
+  'files.exclude': patterns,
+  'files.max_file_mb': amount,
+  'verify.command': text.nullable(),
+  'agent.mode': z.enum(['background', 'foreground'], 'must be background or foreground'),
+  'agent.model': text,
+  'git.create_tag': flag,
+  'status.poll_minutes': amount,
+  'status.stall_factor': amount,
+} as const
+
+export type SettingKey = keyof typeof SETTING_SCHEMAS
+export type Settings = { readonly [Key in SettingKey]: Readonly<z.output<(typeof SETTING_SCHEMAS)[Key]>> }
+export type SettingValue = Settings[SettingKey]
+
+export const DEFAULT_SETTINGS: Settings = {
+  enabled: true,
+  'triggers.task_count.enabled': true,
+  'triggers.task_count.threshold': 5,
+  'triggers.file_changes.enabled': true,
+  'triggers.file_changes.threshold': 100,
+  'triggers.time_elapsed.enabled': true,
+  'triggers.time_elapsed.threshold_minutes': 30,
+  'triggers.destructive_ops.enabled': true,
+  'triggers.destructive_ops.patterns': ['rm -rf', 'DROP TABLE', 'DELETE FROM'],
+  'triggers.stage_completion.enabled': true,
+  'retention.max_checkpoints': 20,
+  'retention.preserve_milestones': true,
+  'retention.autosave_days': 7,
+  'retention.budget_mb': 2048,
+  'files.include': [],
+  'files.exclude': [],
+  'files.max_file_mb': 100,
+  'verify.command': null,
+  'agent.mode': 'background',
+  'agent.model': 'haiku',
+  'git.create_tag': false,
+  'status.poll_minutes': 5,
+  'status.stall_factor': 4,
+}
+
+export function isSettingKey(key: string): key is SettingKey {
+  return Object.hasOwn(SETTING_SCHEMAS, key)
+}
+
+export const SETTING_KEYS: readonly SettingKey[] = Object.keys(SETTING_SCHEMAS).filter(isSettingKey)
+
+export interface SettingsProblem {
+  readonly key: string | null
+  readonly line: number | null
+  readonly cause: string
+}
+
+/** A value in the settings file that waits for the user's word. */
+export interface PendingSetting {
+  readonly key: SettingKey
+  readonly value: SettingValue
+}
+
+export interface SettingsView {
+  /** The values in force. */
+  readonly values: Settings
+  readonly source: 'project' | 'belay'
+  /** The absolute path of the file that edits go to. */
+  readonly file: string
+  /** When not empty, the file is broken and `values` are the last good ones. */
+  readonly problems: readonly SettingsProblem[]
+  readonly pending: readonly PendingSetting[]
+  readonly unused_keys: readonly string[]
+}
+
+export function describeSettingsProblem({ key, line, cause }: SettingsProblem): string {
+  return `${line === null ? '' : `line ${line}: `}${key === null ? '' : `${key} `}${cause}`
+}

@@ -1,0 +1,108 @@
+export type Priority = 'critical' | 'high' | 'medium' | 'low' | 'none'
+
+interface TriggerTraits {
+  /** The name a person sees. */
+  readonly label: string
+  readonly priority: Priority
+  readonly riskScore: number
+  readonly milestone: boolean
+}
+
+export const TRIGGERS = {
+  destructive_op: { label: 'Destructive', priority: 'critical', riskScore: 1, milestone: false },
+  pre_restore: { label: 'Before restore', priority: 'critical', riskScore: 1, milestone: false },
+  stage_completion: { label: 'Milestone', priority: 'high', riskScore: 0.8, milestone: true },
+  chunk_approved: { label: 'Chunk', priority: 'high', riskScore: 0.8, milestone: true },
+  task_count: { label: 'Tasks', priority: 'medium', riskScore: 0.5, milestone: false },
+  file_changes: { label: 'File changes', priority: 'medium', riskScore: 0.5, milestone: false },
+  context_limit: { label: 'Context', priority: 'medium', riskScore: 0.5, milestone: false },
+  manual: { label: 'Manual', priority: 'medium', riskScore: 0.5, milestone: false },
+  time_elapsed: { label: 'Time', priority: 'low', riskScore: 0.3, milestone: false },
+  baseline: { label: 'Baseline', priority: 'low', riskScore: 0.3, milestone: false },
+  autosave: { label: 'Autosave', priority: 'none', riskScore: 0, milestone: false },
+} as const satisfies Record<string, TriggerTraits>
+
+export type Trigger = keyof typeof TRIGGERS
+
+/** Kinds of file whose change is worth a second look. */
+export type SensitiveArea = 'secrets' | 'migrations' | 'lockfiles' | 'tests'
+
+/** What disappeared just after a `destructive_op` checkpoint. */
+export interface Loss {
+  readonly files_deleted: number
+  /** Files that still exist but lost their content. */
+  readonly files_overwritten: number
+  readonly lines_removed: number
+  /** How many of those files git could not bring back as they were. */
+  readonly not_in_git: number
+}
+
+/** What `metadata.json` holds. Counts are against the previous checkpoint. */
+export interface Metadata {
+  readonly id: string
+  readonly git_tag: string | null
+  readonly timestamp: string
+  readonly root: string
+  readonly stage: string | null
+  readonly description: string | null
+  /** A checkpoint that fell off the list is an `autosave` that keeps its id, trigger and reason. */
+  readonly kind: 'checkpoint' | 'autosave'
+  readonly pinned: boolean
+  readonly trigger: Trigger
+  readonly risk_score: number
+  readonly priority: Priority
+  readonly milestone: boolean
+  /** One sentence. Text between backticks is a command or a path. */
+  readonly reason: string
+  readonly files_changed: number
+  readonly lines_changed: number
+  readonly tasks_completed: number
+  readonly lines_added: number
+  readonly lines_removed: number
+  readonly files_deleted: number
+  readonly files_total: number
+  readonly touched: readonly SensitiveArea[]
+  readonly branch: string | null
+  readonly head: string | null
+  readonly loss: Loss | null
+  readonly warnings: readonly string[]
+}
+
+export interface Change {
+  readonly path: string
+  readonly status: 'added' | 'modified' | 'deleted'
+  /** Lines. Both are 0 for a binary file. */
+  readonly added: number
+  readonly removed: number
+  readonly binary: boolean
+}
+
+export interface SnapshotDetail extends Metadata {
+  readonly changes: readonly Change[]
+  readonly store: string
+  readonly archive: string | null
+}
+
+/** One side of a file's diff. */
+export type FileContent =
+  | { readonly kind: 'absent' }
+  | { readonly kind: 'symlink'; readonly target: string }
+  | ({ readonly size_bytes: number; readonly mode: number } & (
+      | { readonly kind: 'text'; readonly text: string }
+      | { readonly kind: 'image'; readonly data_url: string }
+      | { readonly kind: 'binary' }
+      | { readonly kind: 'too_large' }
+    ))
+
+export interface FileDiff {
+  readonly path: string
+  readonly before: FileContent
+  readonly after: FileContent
+}
+
+/** A snapshot in which a file differs from the snapshot before it. */
+export interface FileVersion extends Change {
+  readonly snapshot: Metadata
+  /** The snapshot that holds the version before this one. */
+  readonly previous_id: string | null
+}
