@@ -1,0 +1,23 @@
+// Both scripts name Node by its full path: agents run `belay` with whatever PATH and HOME they have.
+
+const quote = (text) => `'${text.replaceAll("'", String.raw`'\''`)}'`
+
+export function posixCommand(node, entry) {
+  return `#!/bin/sh
+# Written by \`npm run build\`.
+node=${quote(node)}
+entry=${quote(entry)}
+for file in "$node" "$entry"; do
+  if [ ! -e "$file" ]; then
+    printf 'belay: %s is gone. Run "npm run build" in the Belay folder again.\\n' "$file" >&2
+    exit 127
+  fi
+done
+exec "$node" "$entry" "$@"
+`
+}
+
+export function windowsCommand(node, entry) {
+  const [program, script] = [node, entry].map((file) => `"${file.replaceAll('%', '%%')}"`)
+  return `@${program} ${script} %*\r\n`
+}

@@ -1,0 +1,67 @@
+import { build } from '../build/build.js'
+import { ensureElectron } from './electron.js'
+import { ROOT } from './paths.js'
+import { IS_ROOT, run, say, SetupError, tool } from './process.js'
+import { ensureGit, ensureSystemPackages, GIT_MISSING, hasDisplay, hasGit, withDisplay } from './system.js'
+import { testEverything } from './test-everything.js'
+
+/** One for each runtime: Node, the page, and code that may assume neither. */
+const TYPESCRIPT_PROJECTS = ['.', 'src/renderer', 'src/shared']
+
+async function prepareToOpen() {
+  if (!hasDisplay()) {
+    throw new SetupError(
+      'There is no display to open the window on. Run this on a desktop or under `xvfb-run`; ' +
+        'or run `npm run build` and use the command line, bin/belay.',
+    )
+  }
+  // The app still opens, and says so too.
+  if (!hasGit()) say(GIT_MISSING)
+  const electron = await ensureElectron()
+  await ensureSystemPackages(electron, { headless: false })
+  return electron
+}
+
+async function start(args) {
+  const electron = await prepareToOpen()
+  // Chromium refuses to run as root with its sandbox on.
+  return (await build()) || run(electron, [ROOT, ...(IS_ROOT ? ['--no-sandbox'] : []), ...args])
+}
+
+async function dev(args) {
+  await prepareToOpen()
+  return run(...tool('electron-vite', 'dev', ...args), { env: IS_ROOT ? { NO_SANDBOX: '1' } : {} })
+}
+
+const format = (args) => run(...tool('oxfmt', ...args))
+const lint = (args) => run(...tool('oxlint', ...args))
+
+async function typecheck() {
+  let status = 0
+  for (const project of TYPESCRIPT_PROJECTS) status = (await run(...tool('typescript', '-p', project))) || status
+  return status
+}
+
+async function unitTests(args) {
+  await ensureGit()
+  return run(...tool('vitest', 'run', ...args))
+}
+
+async function endToEndTests(args, env) {
+  await ensureGit()
+  await ensureSystemPackages(await ensureElectron(), { headless: !hasDisplay() })
+  return run(...withDisplay(tool('@playwright/test', 'test', ...args)), { env })
+}
+
+/** Each task takes the command line's remaining arguments and resolves to an exit status. */
+export const TASKS = {
+  start,
+  dev,
+  build,
+  format,
+  lint,
+  typecheck,
+  'test:unit': unitTests,
+  'test:e2e': async (args) => (await build()) || endToEndTests(args),
+  test: () => testEverything({ format, lint, typecheck, build, unitTests, endToEndTests }),
+}
