@@ -1,0 +1,41 @@
+import { test as base, expect } from '@playwright/test'
+import { BelayApp } from './belay-app.ts'
+import { Sandbox } from './sandbox.ts'
+
+export { expect }
+export { BelayApp } from './belay-app.ts'
+export { Sandbox, writeFiles, type Files } from './sandbox.ts'
+
+interface Fixtures {
+  /** A throwaway home, with scratch projects and the command line. */
+  sandbox: Sandbox
+  /** The app on that home, not yet launched, for tests that prepare something first. */
+  stoppedApp: BelayApp
+  /** The app on that home, with its window open. */
+  app: BelayApp
+}
+
+export const test = base.extend<Fixtures>({
+  sandbox: async ({}, use) => {
+    const sandbox = new Sandbox()
+    await use(sandbox)
+    sandbox.remove()
+  },
+
+  stoppedApp: async ({ sandbox }, use, info) => {
+    const app = new BelayApp(sandbox)
+    await use(app)
+    if (info.status !== info.expectedStatus) {
+      await info.attach('main process', { body: app.output })
+      if (app.running)
+        await app.page?.screenshot({ path: info.outputPath('window.png'), timeout: 5000 }).catch(() => {})
+    }
+    await app.quit()
+    expect(app.problems, 'uncaught errors and CSP violations in the page').toEqual([])
+  },
+
+  app: async ({ stoppedApp }, use) => {
+    await stoppedApp.launch()
+    await use(stoppedApp)
+  },
+})

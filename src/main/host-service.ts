@@ -1,0 +1,31 @@
+import { dialog } from 'electron'
+import { startService } from '../service/start-service.ts'
+import { toReport, type ErrorReport } from '../shared/errors.ts'
+
+export type HostedService = Awaited<ReturnType<typeof startService>>
+
+async function askToRetry({ kind, message, hint }: ErrorReport): Promise<boolean> {
+  process.stderr.write(`${message}\n${hint}\n`)
+  const { response } = await dialog.showMessageBox({
+    type: kind === 'busy' ? 'warning' : 'error',
+    title: 'Belay',
+    message: kind === 'busy' ? 'Belay is already running' : 'Belay cannot start',
+    detail: `${message}\n\n${hint}`,
+    buttons: ['Retry', 'Quit'],
+    defaultId: 0,
+    cancelId: 1,
+    noLink: true,
+  })
+  return response === 0
+}
+
+/** Starts the service. When that fails it says why and offers to retry; null means that the user chose to quit. */
+export async function hostService(): Promise<HostedService | null> {
+  for (;;) {
+    try {
+      return await startService({ host: 'app', env: process.env })
+    } catch (error) {
+      if (!(await askToRetry(toReport(error)))) return null
+    }
+  }
+}

@@ -1,0 +1,45 @@
+import path from 'node:path'
+import { pathToFileURL } from 'node:url'
+import { app, net, protocol } from 'electron'
+import { APP_ORIGIN, APP_SCHEME, pageFile } from './page-files.ts'
+
+const PAGE_FOLDER = path.join(import.meta.dirname, '../renderer')
+
+const CONTENT_SECURITY_POLICY = [
+  "default-src 'none'",
+  "script-src 'self' 'wasm-unsafe-eval'",
+  // The diff view colours its tokens with inline styles.
+  "style-src 'self' 'unsafe-inline'",
+  // Images from a checkpoint arrive as data.
+  "img-src 'self' data:",
+  "font-src 'self'",
+  "worker-src 'self' blob:",
+  "base-uri 'none'",
+  "form-action 'none'",
+  "frame-ancestors 'none'",
+].join('; ')
+
+/** Electron accepts this only before it is ready. */
+export function registerAppScheme(): void {
+  protocol.registerSchemesAsPrivileged([
+    { scheme: APP_SCHEME, privileges: { standard: true, secure: true, codeCache: true } },
+  ])
+}
+
+async function respond(request: Request): Promise<Response> {
+  const file = pageFile(PAGE_FOLDER, request.url)
+  const found = file ? await net.fetch(pathToFileURL(file).href).catch(() => null) : null
+  if (!found?.ok) return new Response('Not found', { status: 404 })
+  const headers = new Headers(found.headers)
+  headers.set('Content-Security-Policy', CONTENT_SECURITY_POLICY)
+  headers.set('X-Content-Type-Options', 'nosniff')
+  return new Response(found.body, { headers })
+}
+
+/** Makes the page available and returns its origin. Under `npm run dev`, that is Vite's server. */
+export function servePage(): string {
+  const { ELECTRON_RENDERER_URL: devUrl, NODE_ENV_ELECTRON_VITE: mode } = process.env
+  if (!app.isPackaged && mode === 'development' && devUrl) return new URL(devUrl).origin
+  protocol.handle(APP_SCHEME, respond)
+  return APP_ORIGIN
+}
