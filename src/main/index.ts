@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs'
 import path from 'node:path'
 import { app, dialog } from 'electron'
-import { resolveHome } from '../core/home.ts'
+import { prepareHome } from '../core/home.ts'
 import { toReport } from '../shared/errors.ts'
 import { registerAppScheme } from './protocol.ts'
 import { runApp } from './run-app.ts'
@@ -15,7 +15,7 @@ function failToStart(error: unknown): void {
 
 /** Electron keeps its single-instance lock in userData, so each BELAY_HOME gets an app of its own. */
 function claimHome(): boolean {
-  const userData = path.join(resolveHome(process.env), 'app')
+  const userData = path.join(prepareHome(process.env), 'app')
   mkdirSync(userData, { recursive: true, mode: 0o700 })
   app.setPath('userData', userData)
   return app.requestSingleInstanceLock()

@@ -6,7 +6,7 @@ export function applyTheme(theme: Preferences['theme']): void {
   nativeTheme.themeSource = theme
 }
 
-/** What the window shows before the page paints, and at its edges during a resize. */
+/** The page's `--surface`: what the window shows before the page paints, and at its edges during a resize. */
 export function windowBackground(): string {
-  return nativeTheme.shouldUseDarkColors ? '#14181a' : '#ffffff'
+  return nativeTheme.shouldUseDarkColors ? '#15181c' : '#ffffff'
 }
