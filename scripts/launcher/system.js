@@ -16,7 +16,7 @@ const ELECTRON_PACKAGES = [
   'libnotify4',
   'fonts-inter',
 ]
-const VIRTUAL_DISPLAY_PACKAGES = { 'xvfb-run': 'xvfb', xauth: 'xauth', 'dbus-run-session': 'dbus' }
+const VIRTUAL_DISPLAY_PACKAGES = { 'xvfb-run': 'xvfb', xauth: 'xauth', 'dbus-run-session': 'dbus-x11' }
 
 export const GIT_MISSING =
   'git is not installed, and Belay needs it to read its checkpoints. ' +
