@@ -1,0 +1,47 @@
+import type { ReactNode } from 'react'
+import { Tab, TabList, TabPanel, Tabs } from 'react-aria-components'
+import type { ProjectSummary } from '../../shared/projects.ts'
+import { ActivityPage } from '../features/activity/activity-page.tsx'
+import { DetailPane } from '../features/detail/detail-pane.tsx'
+import { ProjectBanners } from '../features/projects/project-banners.tsx'
+import { ProjectScope } from '../features/projects/project-scope.tsx'
+import { ProjectStatus } from '../features/projects/project-status.tsx'
+import { showTab, useProjects, type TabId } from '../features/projects/projects-store.ts'
+import { SettingsPage } from '../features/settings/settings-page.tsx'
+import { TimelinePage } from '../features/timeline/timeline-page.tsx'
+import { ErrorBoundary } from '../ui/error-boundary.tsx'
+import { visible } from '../ui/visible.ts'
+import styles from './app.module.css'
+
+const TABS: readonly { readonly id: TabId; readonly label: string; readonly page: ReactNode }[] = [
+  { id: 'timeline', label: 'Timeline', page: <TimelinePage detail={DetailPane} /> },
+  { id: 'activity', label: 'Activity', page: <ActivityPage /> },
+  { id: 'settings', label: 'Settings', page: <SettingsPage /> },
+]
+
+export function ProjectView({ project, dir }: { readonly project: ProjectSummary; readonly dir: string }): ReactNode {
+  const tab = useProjects((state) => state.tab)
+  return (
+    <ProjectScope project={project} dir={dir}>
+      <Tabs className={styles.tabs} selectedKey={tab} onSelectionChange={(key) => showTab(key as TabId)}>
+        <div className={styles.header}>
+          <h1 title={visible(project.path)}>{visible(project.name)}</h1>
+          <TabList className={styles.tabList} aria-label="Views">
+            {TABS.map(({ id, label }) => (
+              <Tab key={id} id={id} className={styles.tab}>
+                {label}
+              </Tab>
+            ))}
+          </TabList>
+          <ProjectStatus />
+        </div>
+        <ProjectBanners />
+        {TABS.map(({ id, page }) => (
+          <TabPanel key={id} id={id} className={styles.panel}>
+            <ErrorBoundary>{page}</ErrorBoundary>
+          </TabPanel>
+        ))}
+      </Tabs>
+    </ProjectScope>
+  )
+}

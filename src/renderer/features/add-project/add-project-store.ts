@@ -1,0 +1,49 @@
+import { create } from 'zustand'
+import { toOutcome, type ErrorReport } from '../../../shared/errors.ts'
+import type { AddedProject } from '../../../shared/projects.ts'
+import { call } from '../../service/bridge.ts'
+import { showError } from '../../ui/toasts.tsx'
+import { selectProject, showScreen, showTab, useProjects } from '../projects/projects-store.ts'
+
+export type Adding =
+  | { readonly step: 'idle' }
+  /** `knownIds` are the projects from before, so the new one can be told by its id whatever its real path is. */
+  | { readonly step: 'saving'; readonly dir: string; readonly knownIds: readonly string[] }
+  | { readonly step: 'failed'; readonly dir: string; readonly error: ErrorReport; readonly canForce: boolean }
+  | { readonly step: 'added'; readonly project: AddedProject }
+
+export const useAdding = create<{ readonly adding: Adding }>(() => ({ adding: { step: 'idle' } }))
+
+export function leaveAdding(projectId?: string): void {
+  useAdding.setState({ adding: { step: 'idle' } })
+  if (useProjects.getState().screen !== 'add') return
+  if (projectId) selectProject(projectId)
+  showTab('timeline')
+}
+
+function show(adding: Adding): void {
+  useAdding.setState({ adding })
+  showScreen('add')
+}
+
+export async function addProject(dir: string, force = false): Promise<void> {
+  const saving: Adding = { step: 'saving', dir, knownIds: useProjects.getState().projects?.map(({ id }) => id) ?? [] }
+  show(saving)
+  const outcome = await toOutcome(() => call('projects.add', { dir, force }))
+  if (useAdding.getState().adding !== saving) {
+    // Another folder has the screen now.
+    if (!outcome.ok) showError(outcome.error)
+  } else if (outcome.ok) {
+    if (outcome.value.settings_changes.length > 0) show({ step: 'added', project: outcome.value })
+    else leaveAdding(outcome.value.id)
+  } else if (outcome.error.kind === 'cancelled') {
+    leaveAdding()
+  } else {
+    show({ step: 'failed', dir, error: outcome.error, canForce: outcome.error.kind === 'refused' && !force })
+  }
+}
+
+export async function pickProject(): Promise<void> {
+  const dir = await call('desktop.pickFolder', { title: 'Add a project' })
+  if (dir !== null) await addProject(dir)
+}

@@ -1,0 +1,128 @@
+import { CircleCheck, SearchX } from 'lucide-react'
+import { useMemo, useState, type ReactNode } from 'react'
+import { ListBoxItem } from 'react-aria-components'
+import { counted } from '../../../shared/format.ts'
+import type { Change } from '../../../shared/snapshots.ts'
+import { useQuery } from '../../service/use-query.ts'
+import { SearchField } from '../../ui/fields.tsx'
+import { Picker, type PickerOption } from '../../ui/menus.tsx'
+import { EmptyState, Pending } from '../../ui/states.tsx'
+import { FilePath, LineCounts, Muted } from '../../ui/text.tsx'
+import { formatMoment, startOfDayMs } from '../../ui/time-format.ts'
+import { useClock } from '../../ui/time.tsx'
+import { VirtualList } from '../../ui/virtual-list.tsx'
+import { visible } from '../../ui/visible.ts'
+import { useDir } from '../projects/project-scope.tsx'
+import type { SelectionProps } from '../timeline/timeline-page.tsx'
+import { NOW, useTimeline } from '../timeline/timeline-store.ts'
+import { ChangeMark } from './change-mark.tsx'
+import { compareWith, selectFile, useDetail } from './detail-store.ts'
+import styles from './detail.module.css'
+import { FilePane } from './file-pane.tsx'
+import { rangeOf } from './versions.ts'
+
+const FILTER_FROM_FILES = 12
+const COMPARABLE_AUTOSAVES = 50
+
+export function ChangesView({ snapshots, selectedId }: SelectionProps): ReactNode {
+  const comparison = useDetail((state) => state.comparison)
+  const chosenPath = useDetail((state) => state.path)
+  const search = useTimeline((state) => state.search.trim().toLowerCase())
+  const [filter, setFilter] = useState('')
+  const stillListed = comparison?.otherId === NOW || snapshots.some(({ id }) => id === comparison?.otherId)
+  const otherId = comparison?.selectedId === selectedId && stillListed ? comparison.otherId : 'previous'
+  const range = rangeOf(snapshots, selectedId, otherId)
+  const query = useQuery('changes.list', { dir: useDir(), ...range }, { fixed: range.to !== NOW })
+
+  const all = query.value
+  const filterable = (all?.length ?? 0) >= FILTER_FROM_FILES
+  const wanted = filterable ? filter.trim().toLowerCase() : ''
+  const changes = useMemo(() => all?.filter(({ path }) => path.toLowerCase().includes(wanted)) ?? [], [all, wanted])
+  const searched = search ? changes.filter(({ path }) => path.toLowerCase().includes(search)) : []
+  const change = changes.find(({ path }) => path === chosenPath) ?? searched[0] ?? changes[0]
+
+  return (
+    <div className={styles.changes}>
+      <div className={styles.files}>
+        <div className={styles.filesBar}>
+          <ComparePicker snapshots={snapshots} selectedId={selectedId} otherId={otherId} />
+          {all && <Muted>{counted(changes.length, 'file')}</Muted>}
+        </div>
+        {filterable && (
+          <div className={styles.filter}>
+            <SearchField label="Filter files" value={filter} onChange={setFilter} />
+          </div>
+        )}
+        {change && <FileList key={`${range.from} ${range.to}`} changes={changes} path={change.path} />}
+      </div>
+      <div className={styles.file}>
+        {change && <FilePane snapshots={snapshots} selectedId={selectedId} range={range} change={change} />}
+        {!all && <Pending query={query} label="Comparing…" />}
+        {all && !change && wanted !== '' && <EmptyState icon={SearchX} title="No changed file matches" />}
+        {all?.length === 0 && (
+          <EmptyState icon={CircleCheck} title="No differences">
+            {otherId === 'previous'
+              ? 'No file has changed since the previous checkpoint.'
+              : 'Every file is the same in both.'}
+          </EmptyState>
+        )}
+      </div>
+    </div>
+  )
+}
+
+function ComparePicker({ snapshots, selectedId, otherId }: SelectionProps & { readonly otherId: string }): ReactNode {
+  const todayMs = useClock(startOfDayMs)
+  const options = useMemo((): PickerOption<string>[] => {
+    const others = snapshots
+      .filter(
+        ({ id, trigger }, index) =>
+          id !== selectedId && (trigger !== 'autosave' || index < COMPARABLE_AUTOSAVES || id === otherId),
+      )
+      .map(({ id, reason, timestamp }) => ({
+        value: id,
+        label: visible(reason.replaceAll('`', '')),
+        note: formatMoment(timestamp, todayMs),
+      }))
+    const now = selectedId === NOW ? [] : [{ value: NOW, label: 'now', note: 'What has changed since' }]
+    return [{ value: 'previous', label: 'previous', note: 'What led up to this' }, ...now, ...others]
+  }, [snapshots, selectedId, otherId, todayMs])
+  return (
+    <Picker
+      label="Compared with"
+      prefix="Compared with"
+      variant="quiet"
+      value={otherId}
+      options={options}
+      onChange={(id) => compareWith(selectedId, id)}
+    />
+  )
+}
+
+function FileList({ changes, path }: { readonly changes: readonly Change[]; readonly path: string }): ReactNode {
+  return (
+    <VirtualList
+      className={styles.fileList}
+      aria-label="Changed files"
+      items={changes}
+      rowHeight={28}
+      selectionMode="single"
+      selectionBehavior="replace"
+      disallowEmptySelection
+      selectedKeys={[path]}
+      onSelectionChange={([key]) => {
+        if (typeof key === 'string') selectFile(key)
+      }}
+    >
+      {(change) => (
+        <ListBoxItem id={change.path} textValue={change.path} className={styles.fileRow}>
+          <ChangeMark status={change.status} />
+          <FilePath path={change.path} />
+          <span className={styles.fileSize}>
+            {change.binary ? <Muted>binary</Muted> : <LineCounts added={change.added} removed={change.removed} />}
+          </span>
+        </ListBoxItem>
+      )}
+    </VirtualList>
+  )
+}

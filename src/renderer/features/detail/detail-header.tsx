@@ -1,0 +1,82 @@
+import type { ReactNode } from 'react'
+import { TRIGGERS, type Loss, type Metadata } from '../../../shared/snapshots.ts'
+import { Banner } from '../../ui/banner.tsx'
+import { Button } from '../../ui/button.tsx'
+import { Pill } from '../../ui/pill.tsx'
+import { Sentence } from '../../ui/text.tsx'
+import { formatMoment } from '../../ui/time-format.ts'
+import { Time } from '../../ui/time.tsx'
+import { visible } from '../../ui/visible.ts'
+import { useDir } from '../projects/project-scope.tsx'
+import { openRestore } from '../restore/restore-store.ts'
+import { describeLoss, factsOf, PRIORITY_TONES } from '../timeline/snapshot-facts.ts'
+import { NowSummary } from '../timeline/snapshot-row.tsx'
+import styles from './detail.module.css'
+import { SnapshotActions } from './snapshot-actions.tsx'
+
+export function NowHeader(): ReactNode {
+  return (
+    <div className={styles.header}>
+      <div className={styles.titleLine}>
+        <h2>The files as they are now</h2>
+      </div>
+      <p className={styles.facts}>
+        <NowSummary />
+      </p>
+    </div>
+  )
+}
+
+export function SnapshotHeader({ snapshot }: { readonly snapshot: Metadata }): ReactNode {
+  const { trigger, branch, stage, loss } = snapshot
+  const facts = [branch && `On ${branch}`, stage && `Stage ${stage}`, ...factsOf(snapshot)].flatMap((fact) =>
+    fact ? [` · ${visible(fact)}`] : [],
+  )
+  return (
+    <div className={styles.header}>
+      <div className={styles.titleLine}>
+        <h2 title={visible(snapshot.reason)}>
+          <Sentence text={snapshot.reason} />
+        </h2>
+        <SnapshotActions snapshot={snapshot} />
+      </div>
+      <p className={styles.facts}>
+        {trigger !== 'autosave' && (
+          <Pill tone={PRIORITY_TONES[snapshot.priority]}>
+            {TRIGGERS[trigger].label} · risk {snapshot.risk_score.toFixed(1)}
+          </Pill>
+        )}
+        <Time at={snapshot.timestamp} format={formatMoment} />
+        {facts.join('')}
+        {snapshot.kind === 'autosave' && trigger !== 'autosave' && ' · Now kept as an autosave'}
+      </p>
+      {loss && <LossBanner id={snapshot.id} loss={loss} />}
+      {snapshot.warnings.map((warning) => (
+        <Banner key={warning} tone="warning" title={<Sentence text={warning} />} />
+      ))}
+    </div>
+  )
+}
+
+function LossBanner({ id, loss }: { readonly id: string; readonly loss: Loss }): ReactNode {
+  const dir = useDir()
+  const onlyDeleted = loss.files_deleted > 0 && loss.files_overwritten === 0
+  const bringBack = (): void =>
+    openRestore({
+      dir,
+      request: { action: 'restore', id },
+      preselect: onlyDeleted ? ['bring_back'] : ['bring_back', 'rewrite'],
+    })
+  return (
+    <Banner
+      tone="danger"
+      title={
+        <>
+          Right after this: <strong>{describeLoss(loss)}</strong>
+          {loss.not_in_git > 0 && `, ${loss.not_in_git.toLocaleString('en-US')} of them not in git`}.
+        </>
+      }
+      actions={<Button onPress={bringBack}>Bring them back</Button>}
+    />
+  )
+}

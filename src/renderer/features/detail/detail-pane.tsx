@@ -1,0 +1,38 @@
+import { Clock, SearchX } from 'lucide-react'
+import type { ReactNode } from 'react'
+import { Button } from '../../ui/button.tsx'
+import { EmptyState } from '../../ui/states.tsx'
+import type { SelectionProps } from '../timeline/timeline-page.tsx'
+import { NOW, revealSnapshot } from '../timeline/timeline-store.ts'
+import { ChangesView } from './changes-view.tsx'
+import { NowHeader, SnapshotHeader } from './detail-header.tsx'
+import styles from './detail.module.css'
+
+export function DetailPane({ snapshots, selectedId }: SelectionProps): ReactNode {
+  const snapshot = snapshots.find(({ id }) => id === selectedId)
+  const [newest] = snapshots
+  if (!newest) {
+    return (
+      <EmptyState icon={Clock} title="No checkpoints yet">
+        They appear here as the project changes. Checkpoint now saves one at once.
+      </EmptyState>
+    )
+  }
+  if (!snapshot && selectedId !== NOW) {
+    return (
+      <EmptyState
+        icon={SearchX}
+        title="That snapshot is no longer listed"
+        action={<Button onPress={() => revealSnapshot(newest.id)}>Show the newest</Button>}
+      >
+        It was deleted, or it expired.
+      </EmptyState>
+    )
+  }
+  return (
+    <section className={styles.pane} aria-label="Details">
+      {snapshot ? <SnapshotHeader key={snapshot.id} snapshot={snapshot} /> : <NowHeader />}
+      <ChangesView snapshots={snapshots} selectedId={selectedId} />
+    </section>
+  )
+}

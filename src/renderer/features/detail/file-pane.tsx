@@ -1,0 +1,112 @@
+import { History } from 'lucide-react'
+import { useState, type ReactNode } from 'react'
+import type { Change } from '../../../shared/snapshots.ts'
+import { useQuery } from '../../service/use-query.ts'
+import { Button, IconButton } from '../../ui/button.tsx'
+import { ErrorBoundary } from '../../ui/error-boundary.tsx'
+import { Pending } from '../../ui/states.tsx'
+import { FilePath, Muted } from '../../ui/text.tsx'
+import { Segmented } from '../../ui/toggles.tsx'
+import { FileDiffView } from '../diff/file-diff-view.tsx'
+import { usePreferences } from '../preferences/use-preferences.ts'
+import { useDir } from '../projects/project-scope.tsx'
+import { openRestore } from '../restore/restore-store.ts'
+import type { SelectionProps } from '../timeline/timeline-page.tsx'
+import { NOW } from '../timeline/timeline-store.ts'
+import styles from './detail.module.css'
+import { FileHistoryDialog } from './file-history-dialog.tsx'
+import { lastHolder, type Range } from './versions.ts'
+
+const DIFF_STYLES = [
+  { value: 'unified', label: 'Unified' },
+  { value: 'split', label: 'Split' },
+] as const
+
+interface FilePaneProps extends SelectionProps {
+  readonly range: Range
+  readonly change: Change
+}
+
+export function FilePane(props: FilePaneProps): ReactNode {
+  const {
+    range,
+    change: { path, binary },
+  } = props
+  const diff = useQuery('changes.file', { dir: useDir(), ...range, path }, { fixed: range.to !== NOW })
+  const preferences = usePreferences()
+  const diffStyle = preferences.value?.diff_style ?? 'unified'
+  const [historyOf, setHistoryOf] = useState<string | null>(null)
+  return (
+    <>
+      <div className={styles.fileBar}>
+        <code>
+          <FilePath path={path} />
+        </code>
+        {!binary && (
+          <Segmented
+            label="Diff layout"
+            options={DIFF_STYLES}
+            value={diffStyle}
+            onChange={(diff_style) => preferences.change({ diff_style })}
+          />
+        )}
+        <IconButton label="File history" size="small" icon={History} onPress={() => setHistoryOf(path)} />
+        <RestoreFile {...props} />
+      </div>
+      <ErrorBoundary key={`${range.from} ${range.to} ${path}`}>
+        {diff.value ? (
+          <FileDiffView diff={diff.value} diffStyle={diffStyle} />
+        ) : (
+          <Pending query={diff} label="Reading the file…" />
+        )}
+      </ErrorBoundary>
+      {historyOf !== null && <FileHistoryDialog path={historyOf} onClose={() => setHistoryOf(null)} />}
+    </>
+  )
+}
+
+function RestoreFile(props: FilePaneProps): ReactNode {
+  const {
+    snapshots,
+    selectedId,
+    range,
+    change: { path, status },
+  } = props
+  if (range.to === selectedId && status === 'deleted') return <RestoreDeletedFile {...props} />
+  // The selected snapshot is always the source, except for Now, which can only go back to the older side.
+  const previousId = snapshots.find(({ kind }) => kind === 'checkpoint')?.id
+  const olderId = range.from === 'previous' ? previousId : range.from
+  const sourceId = selectedId === NOW ? olderId : selectedId
+  if (sourceId === undefined || (sourceId !== range.to && status === 'added')) return null
+  return <RestoreFileButton id={sourceId} path={path} label="Restore this file" />
+}
+
+function RestoreDeletedFile({ snapshots, selectedId, change: { path } }: FilePaneProps): ReactNode {
+  const history = useQuery('files.history', { dir: useDir(), path }).value
+  const id = history ? lastHolder(snapshots, history, selectedId) : null
+  if (history && id === null) return <Muted>No earlier version is kept</Muted>
+  return <RestoreFileButton id={id} path={path} label="Bring this file back" />
+}
+
+function RestoreFileButton({
+  id,
+  path,
+  label,
+}: {
+  readonly id: string | null
+  readonly path: string
+  readonly label: string
+}): ReactNode {
+  const dir = useDir()
+  return (
+    <Button
+      size="small"
+      isDisabled={id === null}
+      onPress={() => {
+        if (id !== null) openRestore({ dir, request: { action: 'restore', id, paths: [path] } })
+      }}
+    >
+      {label}
+    </Button>
+  )
+}

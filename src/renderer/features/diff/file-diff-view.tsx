@@ -1,0 +1,113 @@
+import { Binary, File, FileCog, FileWarning, Link2 } from 'lucide-react'
+import { lazy, Suspense, type ReactNode } from 'react'
+import type { Preferences } from '../../../shared/desktop.ts'
+import { formatBytes } from '../../../shared/format.ts'
+import type { FileContent, FileDiff } from '../../../shared/snapshots.ts'
+import { EmptyState, LoadingState } from '../../ui/states.tsx'
+import { Muted } from '../../ui/text.tsx'
+import { visible } from '../../ui/visible.ts'
+import styles from './diff.module.css'
+
+// The highlighter is most of the window's code, so start-up does not wait for it.
+const TextDiff = lazy(async () => ({ default: (await import('./text-diff.tsx')).TextDiff }))
+
+const isText = ({ kind }: FileContent): boolean => kind === 'text' || kind === 'absent'
+const textOf = (side: FileContent): string | null => (side.kind === 'text' ? side.text : null)
+const octal = (mode: number): string => (mode & 0o7777).toString(8).padStart(3, '0')
+
+function describeModeChange({ before, after }: FileDiff): string | null {
+  if (!('mode' in before && 'mode' in after) || before.mode === after.mode) return null
+  return `Permissions changed from ${octal(before.mode)} to ${octal(after.mode)}.`
+}
+
+function describe(side: FileContent): string {
+  if (side.kind === 'absent') return 'Not there'
+  if (side.kind === 'symlink') return `Link to ${visible(side.target)}`
+  const name = { text: 'Text', image: 'Image', binary: 'Binary', too_large: 'Large file' }[side.kind]
+  return `${name}, ${formatBytes(side.size_bytes)}`
+}
+
+export function FileDiffView({
+  diff,
+  diffStyle,
+}: {
+  readonly diff: FileDiff
+  readonly diffStyle: Preferences['diff_style']
+}): ReactNode {
+  const { path, before, after } = diff
+  const modeChange = describeModeChange(diff)
+  const textual = isText(before) && isText(after)
+  if (textual && (textOf(before) ?? '') === (textOf(after) ?? '')) {
+    if (modeChange) {
+      return (
+        <EmptyState icon={FileCog} title="Only the permissions changed">
+          {modeChange}
+        </EmptyState>
+      )
+    }
+    if (before.kind === after.kind) return <EmptyState icon={File} title="The contents are the same" />
+    return <EmptyState icon={File} title={`An empty file was ${before.kind === 'absent' ? 'added' : 'deleted'}`} />
+  }
+  return (
+    <>
+      {modeChange && <p className={styles.note}>{modeChange}</p>}
+      {textual ? (
+        <Suspense fallback={<LoadingState label="Comparing…" />}>
+          <TextDiff path={path} before={textOf(before)} after={textOf(after)} diffStyle={diffStyle} />
+        </Suspense>
+      ) : (
+        <OtherDiff before={before} after={after} />
+      )}
+    </>
+  )
+}
+
+function OtherDiff({ before, after }: Omit<FileDiff, 'path'>): ReactNode {
+  const either = (kind: FileContent['kind']): boolean => before.kind === kind || after.kind === kind
+  if (either('image')) {
+    return (
+      <div className={styles.images}>
+        <ImageSide label="Before" side={before} />
+        <ImageSide label="After" side={after} />
+      </div>
+    )
+  }
+  const sides = (
+    <span className={styles.sides}>
+      <span>Before</span>
+      <span>{describe(before)}</span>
+      <span>After</span>
+      <span>{describe(after)}</span>
+    </span>
+  )
+  if (either('symlink'))
+    return (
+      <EmptyState icon={Link2} title="Symbolic link">
+        {sides}
+      </EmptyState>
+    )
+  if (either('too_large'))
+    return (
+      <EmptyState icon={FileWarning} title="Too large to show, but saved in full">
+        {sides}
+      </EmptyState>
+    )
+  return (
+    <EmptyState icon={Binary} title="Binary file">
+      {sides}
+    </EmptyState>
+  )
+}
+
+function ImageSide({ label, side }: { readonly label: string; readonly side: FileContent }): ReactNode {
+  return (
+    <figure>
+      <figcaption>
+        <strong>{label}</strong> <Muted>{describe(side)}</Muted>
+      </figcaption>
+      <div className={styles.canvas} data-empty={side.kind !== 'image'}>
+        {side.kind === 'image' && <img src={side.data_url} alt={label} draggable={false} />}
+      </div>
+    </figure>
+  )
+}

@@ -1,0 +1,72 @@
+import type { FileDiffMetadata } from '@pierre/diffs'
+import { CodeView, WorkerPoolContext, type CodeViewReactOptions } from '@pierre/diffs/react'
+import { getOrCreateWorkerPoolSingleton } from '@pierre/diffs/worker'
+import { useEffect, useMemo, useState, type ReactNode } from 'react'
+import type { Preferences } from '../../../shared/desktop.ts'
+import { toOutcome, unwrap, type Outcome } from '../../../shared/errors.ts'
+import { LoadingState } from '../../ui/states.tsx'
+import { visible } from '../../ui/visible.ts'
+import { compare } from './compare.ts'
+import styles from './diff.module.css'
+
+const THEME = { light: 'github-light-high-contrast', dark: 'github-dark-default' }
+
+const highlighters = getOrCreateWorkerPoolSingleton({
+  poolOptions: {
+    workerFactory: () => new Worker(new URL('./highlight-worker.ts', import.meta.url), { type: 'module' }),
+    poolSize: 2,
+  },
+  highlighterOptions: { theme: THEME },
+})
+
+const OPTIONS: CodeViewReactOptions<undefined, undefined> = {
+  theme: THEME,
+  disableFileHeader: true,
+  diffIndicators: 'classic',
+  hunkSeparators: 'line-info-basic',
+  overflow: 'wrap',
+  layout: { paddingTop: 0, paddingBottom: 8, gap: 0 },
+  // Longer files are shown plain: colouring one would keep a worker from the next file for many seconds.
+  tokenizeMaxLength: 5000,
+  unsafeCSS: ':host { --diffs-bg: var(--surface); background: var(--surface); }',
+}
+
+interface TextDiffProps {
+  readonly path: string
+  /** Null where the file does not exist. */
+  readonly before: string | null
+  readonly after: string | null
+  readonly diffStyle: Preferences['diff_style']
+}
+
+function makeScrollableByKeyboard(element: HTMLDivElement | null): void {
+  element?.setAttribute('tabindex', '0')
+  element?.setAttribute('role', 'group')
+  element?.setAttribute('aria-label', 'Diff')
+}
+
+/** The one place that draws with @pierre/diffs. Workers compare and colour, and only the lines in view are drawn. */
+export function TextDiff({ path, before, after, diffStyle }: TextDiffProps): ReactNode {
+  const [result, setResult] = useState<{ readonly outcome: Outcome<FileDiffMetadata>; readonly version: number }>()
+  useEffect(() => {
+    const abandon = new AbortController()
+    async function run(): Promise<void> {
+      const outcome = await toOutcome(() => compare({ name: visible(path), before, after }, abandon.signal))
+      if (!abandon.signal.aborted) setResult((last) => ({ outcome, version: (last?.version ?? 0) + 1 }))
+    }
+    void run()
+    return () => abandon.abort()
+  }, [path, before, after])
+
+  const options = useMemo(() => ({ ...OPTIONS, diffStyle }), [diffStyle])
+  const items = useMemo(
+    () => result && [{ id: 'file', type: 'diff' as const, fileDiff: unwrap(result.outcome), version: result.version }],
+    [result],
+  )
+  if (!items) return <LoadingState label="Comparing…" />
+  return (
+    <WorkerPoolContext value={highlighters}>
+      <CodeView className={styles.code} containerRef={makeScrollableByKeyboard} items={items} options={options} />
+    </WorkerPoolContext>
+  )
+}

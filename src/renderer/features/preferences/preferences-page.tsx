@@ -1,0 +1,60 @@
+import type { ReactNode } from 'react'
+import { call } from '../../service/bridge.ts'
+import { useQuery } from '../../service/use-query.ts'
+import { Button } from '../../ui/button.tsx'
+import { Page, Row, Section } from '../../ui/page.tsx'
+import { Pending } from '../../ui/states.tsx'
+import { attempt } from '../../ui/toasts.tsx'
+import { Segmented } from '../../ui/toggles.tsx'
+import { visible } from '../../ui/visible.ts'
+import { showScreen } from '../projects/projects-store.ts'
+import styles from './preferences.module.css'
+import { usePreferences } from './use-preferences.ts'
+
+const THEMES = [
+  { value: 'system', label: 'System' },
+  { value: 'light', label: 'Light' },
+  { value: 'dark', label: 'Dark' },
+] as const
+
+export function PreferencesPage(): ReactNode {
+  const preferences = usePreferences()
+  const home = useQuery('service.info', {}).value?.home
+  return (
+    <>
+      <div className={styles.header}>
+        <h1>App settings</h1>
+        <Button onPress={() => showScreen('project')}>Done</Button>
+      </div>
+      {preferences.value ? (
+        <Page>
+          <Section title="Appearance">
+            <Row
+              title="Theme"
+              description="System follows your computer's light or dark setting."
+              controls={
+                <Segmented
+                  label="Theme"
+                  options={THEMES}
+                  value={preferences.value.theme}
+                  onChange={(theme) => preferences.change({ theme })}
+                />
+              }
+            />
+          </Section>
+          {home && (
+            <Section title="Storage">
+              <Row
+                title="Where checkpoints are kept"
+                description={<code>{visible(home)}</code>}
+                controls={<Button onPress={() => attempt(call('desktop.reveal', { path: home }))}>Show folder</Button>}
+              />
+            </Section>
+          )}
+        </Page>
+      ) : (
+        <Pending query={preferences} label="Loading settings…" />
+      )}
+    </>
+  )
+}

@@ -1,0 +1,108 @@
+import { Pause } from 'lucide-react'
+import type { ReactNode } from 'react'
+import type { OffSwitch, Problem } from '../../../shared/projects.ts'
+import { call } from '../../service/bridge.ts'
+import { useQuery } from '../../service/use-query.ts'
+import { Banner } from '../../ui/banner.tsx'
+import { Button } from '../../ui/button.tsx'
+import { Sentence } from '../../ui/text.tsx'
+import { attempt } from '../../ui/toasts.tsx'
+import { openRestore, restoreNewest } from '../restore/restore-store.ts'
+import { useDir, useProject } from './project-scope.tsx'
+import { OFF_SWITCHES } from './project-state.ts'
+import styles from './project.module.css'
+import { showTab, useProjects } from './projects-store.ts'
+import { WorkProgress } from './work-progress.tsx'
+
+const SERIOUS: ReadonlySet<Problem['kind']> = new Set(['save', 'worker', 'missing', 'interrupted_restore'])
+
+/** Everything that stands between the project and being fully protected, each with its way out. */
+export function ProjectBanners(): ReactNode {
+  const { problems, off_switch, work, path } = useProject()
+  const tab = useProjects((state) => state.tab)
+  // The settings page shows these itself, in full.
+  const shown = problems.filter(({ kind }) => tab !== 'settings' || (kind !== 'settings' && kind !== 'approval'))
+  return (
+    <>
+      {(shown.length > 0 || off_switch) && (
+        <div className={styles.banners}>
+          {shown.map(({ kind, message, hint }) => (
+            <Banner
+              key={`${kind} ${message}`}
+              tone={SERIOUS.has(kind) ? 'danger' : 'warning'}
+              title={<Sentence text={message} />}
+              actions={<ProblemActions kind={kind} />}
+            >
+              <Sentence text={hint} />
+            </Banner>
+          ))}
+          {off_switch && <OffBanner offSwitch={off_switch} />}
+        </div>
+      )}
+      {work && (
+        <div className={styles.work}>
+          <WorkProgress work={work} dir={path} />
+        </div>
+      )}
+    </>
+  )
+}
+
+function ProblemActions({ kind }: { readonly kind: Problem['kind'] }): ReactNode {
+  const { roots, path } = useProject()
+  const dir = useDir()
+  switch (kind) {
+    case 'missing': {
+      const missing = roots.filter((root) => root.missing).map((root) => root.path)
+      const target = missing.includes(dir) ? dir : (missing[0] ?? path)
+      return (
+        <Button variant="primary" onPress={() => attempt(restoreNewest(target))}>
+          Restore the folder…
+        </Button>
+      )
+    }
+    case 'interrupted_restore':
+      return roots.map((root) => <InterruptedRestoreActions key={root.path} dir={root.path} />)
+    case 'settings':
+    case 'approval':
+      return <Button onPress={() => showTab('settings')}>Review settings</Button>
+    case 'save':
+    case 'worker':
+    case 'watcher':
+    case 'cleanup':
+      return <Button onPress={() => showTab('activity')}>See activity</Button>
+  }
+}
+
+function InterruptedRestoreActions({ dir }: { readonly dir: string }): ReactNode {
+  if (!useQuery('root.status', { dir }).value?.interrupted_restore) return null
+  return (
+    <>
+      <Button onPress={() => openRestore({ dir, request: { action: 'undo' } })}>Undo…</Button>
+      <Button variant="primary" onPress={() => openRestore({ dir, request: { action: 'finish' } })}>
+        Finish…
+      </Button>
+    </>
+  )
+}
+
+function OffBanner({ offSwitch }: { readonly offSwitch: OffSwitch }): ReactNode {
+  const dir = useDir()
+  const actions: Record<OffSwitch, ReactNode> = {
+    pause: <Button onPress={() => attempt(call('project.pause', { dir, paused: false }))}>Resume</Button>,
+    settings: (
+      <Button onPress={() => attempt(call('settings.set', { dir, key: 'enabled', value: true }))}>Turn on</Button>
+    ),
+    environment: null,
+  }
+  return (
+    <Banner
+      tone="info"
+      icon={Pause}
+      title={`Automatic saves are ${offSwitch === 'pause' ? 'paused' : 'off'}.`}
+      actions={actions[offSwitch]}
+    >
+      <Sentence text={OFF_SWITCHES[offSwitch].explanation} />
+    </Banner>
+  )
+}

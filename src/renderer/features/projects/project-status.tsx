@@ -1,0 +1,49 @@
+import { Undo2 } from 'lucide-react'
+import type { ReactNode } from 'react'
+import { counted, formatBytes } from '../../../shared/format.ts'
+import { useQuery } from '../../service/use-query.ts'
+import { Button, IconButton } from '../../ui/button.tsx'
+import { Pill } from '../../ui/pill.tsx'
+import { openRestore } from '../restore/restore-store.ts'
+import { CheckpointDialog } from './checkpoint-dialog.tsx'
+import { useDir, useProject } from './project-scope.tsx'
+import { lookOf } from './project-state.ts'
+import styles from './project.module.css'
+import { setCheckpointDialog, useProjects } from './projects-store.ts'
+
+/** The right-hand end of a project's header. */
+export function ProjectStatus(): ReactNode {
+  const dir = useDir()
+  const { label, tone, icon } = lookOf(useProject())
+  const status = useQuery('root.status', { dir }).value
+  const dialogOpen = useProjects((state) => state.checkpointDialog)
+  return (
+    <div className={styles.status}>
+      <output aria-label="Project state">
+        <Pill tone={tone} icon={icon}>
+          {label}
+        </Pill>
+      </output>
+      {status && (
+        <div className={styles.figures}>
+          <span>{counted(status.files_total, 'file')}</span>
+          {status.left_out_total > 0 && <span>{status.left_out_total.toLocaleString('en-US')} left out</span>}
+          <span title="Disk space that this project's history takes">{formatBytes(status.store_bytes)}</span>
+        </div>
+      )}
+      <div className={styles.buttons}>
+        {status?.undo_id && (
+          <IconButton
+            label="Undo last restore"
+            icon={Undo2}
+            onPress={() => openRestore({ dir, request: { action: 'undo' } })}
+          />
+        )}
+        <Button isDisabled={status?.missing === true} onPress={() => setCheckpointDialog(true)}>
+          Checkpoint now
+        </Button>
+      </div>
+      {dialogOpen && <CheckpointDialog />}
+    </div>
+  )
+}

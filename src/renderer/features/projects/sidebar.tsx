@@ -1,0 +1,73 @@
+import { Plus, SlidersHorizontal } from 'lucide-react'
+import type { ReactNode } from 'react'
+import { Button } from 'react-aria-components'
+import type { ProjectSummary } from '../../../shared/projects.ts'
+import { Logo } from '../../ui/logo.tsx'
+import { Time } from '../../ui/time.tsx'
+import { attempt } from '../../ui/toasts.tsx'
+import { visible } from '../../ui/visible.ts'
+import { pickProject } from '../add-project/add-project-store.ts'
+import { lookOf } from './project-state.ts'
+import { selectedProject, selectProject, showScreen, useProjects } from './projects-store.ts'
+import styles from './sidebar.module.css'
+
+export function Sidebar(): ReactNode {
+  const projects = useProjects((state) => state.projects)
+  const screen = useProjects((state) => state.screen)
+  const selectedId = useProjects((state) => selectedProject(state)?.id)
+  return (
+    <nav className={styles.sidebar} aria-label="Projects">
+      <div className={styles.brand}>
+        <Logo size={26} />
+        Belay
+      </div>
+      <div className={styles.heading}>Projects</div>
+      <ul className={styles.projects}>
+        {projects?.map((project) => (
+          <li key={project.id} title={visible(project.path)}>
+            <ProjectLink project={project} isCurrent={screen === 'project' && project.id === selectedId} />
+          </li>
+        ))}
+      </ul>
+      <Button className={styles.link} onPress={() => attempt(pickProject())}>
+        <Plus />
+        Add project
+      </Button>
+      <div className={styles.footer}>
+        <Button
+          className={styles.link}
+          aria-current={screen === 'preferences'}
+          onPress={() => showScreen('preferences')}
+        >
+          <SlidersHorizontal />
+          App settings
+        </Button>
+      </div>
+    </nav>
+  )
+}
+
+function ProjectLink({
+  project,
+  isCurrent,
+}: {
+  readonly project: ProjectSummary
+  readonly isCurrent: boolean
+}): ReactNode {
+  const { label, tone, icon: Icon } = lookOf(project)
+  return (
+    <Button className={styles.project} aria-current={isCurrent} onPress={() => selectProject(project.id)}>
+      <span className={styles.name}>{visible(project.name)}</span>
+      <span className={styles.state} data-tone={tone}>
+        <Icon />
+        {project.state === 'protected' && project.last_saved_at ? (
+          <span className={styles.saved}>
+            Saved <Time at={project.last_saved_at} />
+          </span>
+        ) : (
+          label
+        )}
+      </span>
+    </Button>
+  )
+}

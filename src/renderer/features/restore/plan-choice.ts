@@ -1,0 +1,44 @@
+import type { RestorePlan } from '../../../shared/restore.ts'
+import type { Metadata } from '../../../shared/snapshots.ts'
+
+export const GROUPS = ['bring_back', 'rewrite', 'delete'] as const
+export type Group = (typeof GROUPS)[number]
+type Lists = Pick<RestorePlan, Group>
+
+/** Every path of a plan, or only those that the user left ticked. */
+export type Choice = 'all' | ReadonlySet<string>
+
+export function pathsOf(plan: Lists, groups: readonly Group[] = GROUPS): readonly string[] {
+  return groups.flatMap((group) => plan[group])
+}
+
+export function chosenOf(paths: readonly string[], choice: Choice): readonly string[] {
+  return choice === 'all' ? paths : paths.filter((path) => choice.has(path))
+}
+
+/** The paths to ask for. A folder stands for all that is in it, so one that holds an unticked path is left out. */
+export function requestPaths(plan: Lists, choice: Choice): string[] {
+  const all = pathsOf(plan)
+  const unticked = choice === 'all' ? [] : all.filter((path) => !choice.has(path))
+  return chosenOf(all, choice)
+    .filter((path) => !path.endsWith('/') || !unticked.some((other) => other.startsWith(path)))
+    .map((path) => path.replace(/\/$/, ''))
+}
+
+/** Whether `narrowed` does nothing but what the user saw, and left ticked, in `shown`. */
+export function staysWithin(narrowed: Lists, shown: Lists, choice: Choice): boolean {
+  return GROUPS.every((group) => {
+    const agreed = new Set(chosenOf(shown[group], choice))
+    const seen = new Set(shown[group])
+    // Bringing back a file also makes the folders above it.
+    return narrowed[group].every(
+      (path) => agreed.has(path) || (group === 'bring_back' && path.endsWith('/') && !seen.has(path)),
+    )
+  })
+}
+
+/** The newest snapshot worth having, passing over those that caught a folder while it was being deleted. */
+export function newestWhole(snapshots: readonly Metadata[]): Metadata | undefined {
+  const [newest, before] = snapshots.filter(({ files_total }) => files_total > 0)
+  return newest?.kind === 'autosave' && before?.loss ? before : (newest ?? snapshots[0])
+}

@@ -1,0 +1,110 @@
+import { useMemo, type ReactNode } from 'react'
+import { ListBoxItem } from 'react-aria-components'
+import type { PathWithReason } from '../../../shared/restore.ts'
+import { Pill } from '../../ui/pill.tsx'
+import { FilePath, Muted, Sentence } from '../../ui/text.tsx'
+import { Checkbox, CheckMark } from '../../ui/toggles.tsx'
+import { VirtualList } from '../../ui/virtual-list.tsx'
+import { visible } from '../../ui/visible.ts'
+import { chosenOf, type Choice, type Group } from './plan-choice.ts'
+import { choose } from './restore-store.ts'
+import styles from './restore.module.css'
+
+const ROW_HEIGHT = 26
+
+const LOOKS = {
+  bring_back: { title: 'Bring back', note: 'missing now', tone: 'success' },
+  rewrite: { title: 'Rewrite', note: 'changed since then', tone: 'info' },
+  delete: { title: 'Delete', note: 'added since then', tone: 'danger' },
+} as const
+
+interface ChangeGroupProps {
+  readonly group: Group
+  readonly paths: readonly string[]
+  readonly choice: Choice
+  readonly choosable: boolean
+}
+
+export function ChangeGroup({ group, paths, choice, choosable }: ChangeGroupProps): ReactNode {
+  const items = useMemo(() => paths.map((id) => ({ id })), [paths])
+  if (paths.length === 0) return null
+  const { title, note, tone } = LOOKS[group]
+  const chosen = chosenOf(paths, choice)
+  const whole = chosen.length === paths.length
+  const heading = (
+    <>
+      <strong>{title}</strong>
+      <Pill tone={tone}>
+        {!whole && `${chosen.length.toLocaleString('en-US')} of `}
+        {paths.length.toLocaleString('en-US')}
+      </Pill>
+    </>
+  )
+  return (
+    <div className={styles.group}>
+      <div className={styles.heading}>
+        {choosable ? (
+          <Checkbox
+            isSelected={whole}
+            isIndeterminate={!whole && chosen.length > 0}
+            onChange={(on) => choose(group, on ? paths : [])}
+          >
+            {heading}
+          </Checkbox>
+        ) : (
+          heading
+        )}
+        <Muted>{note}</Muted>
+      </div>
+      <VirtualList
+        className={styles.paths}
+        aria-label={title}
+        items={items}
+        rowHeight={ROW_HEIGHT}
+        selectionMode={choosable ? 'multiple' : 'none'}
+        selectedKeys={choosable ? chosen : []}
+        onSelectionChange={(keys) => choose(group, keys === 'all' ? paths : paths.filter((path) => keys.has(path)))}
+      >
+        {({ id }) => (
+          <ListBoxItem className={styles.path} textValue={id}>
+            {({ isSelected, selectionMode }) => (
+              <>
+                {selectionMode === 'multiple' && <CheckMark isSelected={isSelected} />}
+                <FilePath path={id} />
+              </>
+            )}
+          </ListBoxItem>
+        )}
+      </VirtualList>
+    </div>
+  )
+}
+
+interface UnchangedGroupProps {
+  readonly title: string
+  readonly note: string
+  readonly paths: readonly PathWithReason[]
+}
+
+export function UnchangedGroup({ title, note, paths }: UnchangedGroupProps): ReactNode {
+  if (paths.length === 0) return null
+  return (
+    <div className={styles.group}>
+      <div className={styles.heading}>
+        <strong>{title}</strong>
+        <Pill tone="neutral">{paths.length.toLocaleString('en-US')}</Pill>
+        <Muted>{note}</Muted>
+      </div>
+      <VirtualList className={styles.paths} aria-label={title} items={paths} rowHeight={ROW_HEIGHT}>
+        {({ path, reason }) => (
+          <ListBoxItem id={path} className={styles.path} textValue={path}>
+            <FilePath path={path} />
+            <span className={styles.reason} title={visible(reason)}>
+              <Sentence text={reason} />
+            </span>
+          </ListBoxItem>
+        )}
+      </VirtualList>
+    </div>
+  )
+}

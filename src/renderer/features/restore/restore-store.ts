@@ -1,0 +1,154 @@
+import { create } from 'zustand'
+import { BelayError, toOutcome, type ErrorReport } from '../../../shared/errors.ts'
+import { counted } from '../../../shared/format.ts'
+import type { RestorePlan, RestoreRequest, RestoreResult } from '../../../shared/restore.ts'
+import { call } from '../../service/bridge.ts'
+import { refreshQueries } from '../../service/use-query.ts'
+import { attempt, showError, showToast } from '../../ui/toasts.tsx'
+import { chosenOf, newestWhole, pathsOf, requestPaths, staysWithin, type Choice, type Group } from './plan-choice.ts'
+
+interface Opening {
+  readonly dir: string
+  readonly request: RestoreRequest
+  /** Starts with only these groups ticked. */
+  readonly preselect?: readonly Group[]
+}
+
+export interface Restore extends Opening {
+  readonly step: 'planning' | 'review' | 'applying'
+  /** While planning again, this is still the last plan. */
+  readonly plan: RestorePlan | null
+  readonly choice: Choice
+  /** The user confirmed a plan that no longer held, and is being asked again. */
+  readonly changed: boolean
+  readonly error: ErrorReport | null
+}
+
+export const useRestore = create<{ readonly restore: Restore | null }>(() => ({ restore: null }))
+
+const current = (): Restore | null => useRestore.getState().restore
+
+function show(restore: Restore): Restore {
+  useRestore.setState({ restore })
+  return restore
+}
+
+async function plan(from: Restore): Promise<void> {
+  const asked = show({ ...from, step: 'planning', error: null })
+  const outcome = await toOutcome(() => call('restore.plan', { dir: asked.dir, request: asked.request }))
+  if (current() !== asked) return
+  if (!outcome.ok) return void show({ ...asked, step: 'review', plan: null, error: outcome.error })
+  const { preselect, ...rest } = asked
+  const choice = preselect ? new Set(pathsOf(outcome.value, preselect)) : asked.choice
+  show({ ...rest, step: 'review', plan: outcome.value, choice })
+}
+
+export function openRestore(opening: Opening): void {
+  void plan({ ...opening, step: 'planning', plan: null, choice: 'all', changed: false, error: null })
+}
+
+export function closeRestore(): void {
+  useRestore.setState({ restore: null })
+}
+
+export function planAgain(): void {
+  const restore = current()
+  if (restore) void plan(restore)
+}
+
+/** `to` is a new folder, or undefined for the project itself. */
+export function setDestination(to: string | undefined): void {
+  const restore = current()
+  if (restore?.request.action !== 'restore') return
+  const { to: _, ...inPlace } = restore.request
+  void plan({ ...restore, request: to === undefined ? inPlace : { ...inPlace, to }, choice: 'all', changed: false })
+}
+
+export function choose(group: Group, paths: readonly string[]): void {
+  const restore = current()
+  if (!restore?.plan || restore.step !== 'review') return
+  const inGroup = new Set(restore.plan[group])
+  const others = chosenOf(pathsOf(restore.plan), restore.choice).filter((path) => !inGroup.has(path))
+  show({ ...restore, choice: new Set([...others, ...paths]) })
+}
+
+export async function restoreNewest(dir: string): Promise<void> {
+  const snapshot = newestWhole(await call('checkpoints.list', { dir, all: true }))
+  if (!snapshot)
+    throw new BelayError('not_found', 'Nothing of this folder was saved.', 'Put it back, or remove the project.')
+  openRestore({ dir, request: { action: 'restore', id: snapshot.id } })
+}
+
+/** Applies the plan on screen. Returns the request to review instead, if that would do more than was agreed. */
+async function apply({ dir, request, choice }: Restore, shown: RestorePlan): Promise<RestoreResult | RestoreRequest> {
+  const all = pathsOf(shown)
+  if (request.action !== 'restore' || chosenOf(all, choice).length === all.length) {
+    return call('restore.apply', { dir, request, token: shown.token })
+  }
+  const paths = requestPaths(shown, choice)
+  // To the service, no paths means everything.
+  if (paths.length === 0)
+    throw new BelayError('invalid_input', 'A folder cannot be restored without its files.', 'Tick them too.')
+  const narrowed = { ...request, paths }
+  const narrowedPlan = await call('restore.plan', { dir, request: narrowed })
+  if (!staysWithin(narrowedPlan, shown, choice)) return narrowed
+  return call('restore.apply', { dir, request: narrowed, token: narrowedPlan.token })
+}
+
+export async function confirmRestore(): Promise<void> {
+  const reviewed = current()
+  const shown = reviewed?.plan
+  if (!shown || reviewed.step !== 'review') return
+  const applying = show({ ...reviewed, step: 'applying', error: null })
+  const outcome = await toOutcome(() => apply(applying, shown))
+  if (!outcome.ok) {
+    if (outcome.error.kind === 'plan_changed') await plan({ ...reviewed, changed: true })
+    else if (current() === applying) show({ ...reviewed, error: outcome.error })
+    else showError(outcome.error)
+  } else if ('action' in outcome.value) {
+    await plan({ ...reviewed, request: outcome.value, choice: 'all', changed: true })
+  } else {
+    if (current() === applying) closeRestore()
+    announce(reviewed.dir, reviewed.request, shown.destination, outcome.value)
+  }
+}
+
+/** Undo from the toast goes ahead unasked, unless it would also take back something that happened since. */
+async function undoAtOnce(dir: string, done: RestoreResult): Promise<void> {
+  const request = { action: 'undo' } as const
+  const undoPlan = await call('restore.plan', { dir, request })
+  const touched = new Set([...done.restored, ...done.deleted])
+  const exact =
+    undoPlan.target.id === done.undo && pathsOf(undoPlan).every((path) => touched.has(path) || path.endsWith('/'))
+  if (!exact || undoPlan.warnings.length > 0) return openRestore({ dir, request })
+  const outcome = await toOutcome(() => call('restore.apply', { dir, request, token: undoPlan.token }))
+  if (outcome.ok) announce(dir, request, undoPlan.destination, outcome.value)
+  else if (outcome.error.kind === 'plan_changed') openRestore({ dir, request })
+  else showError(outcome.error)
+}
+
+let dismissLastToast: (() => void) | undefined
+
+function announce(dir: string, request: RestoreRequest, destination: string, result: RestoreResult): void {
+  void refreshQueries()
+  const files = (paths: readonly string[]): number => paths.filter((path) => !path.endsWith('/')).length
+  const [kept] = result.kept
+  const sentences = [
+    files(result.restored) > 0 && `${counted(files(result.restored), 'file')} restored.`,
+    files(result.deleted) > 0 && `${counted(files(result.deleted), 'file')} deleted.`,
+    kept && `${counted(result.kept.length, 'path')} could not be changed. \`${kept.path}\`: ${kept.reason}`,
+  ]
+  const undone = request.action === 'undo'
+  const done = result.undo === null ? 'Restored into a new folder' : 'Restored'
+  // Only the latest restore can be undone, so only it may offer to.
+  dismissLastToast?.()
+  dismissLastToast = showToast({
+    tone: kept ? 'warning' : 'success',
+    title: undone ? 'Restore undone' : done,
+    body: sentences.filter(Boolean).join(' '),
+    action:
+      result.undo === null
+        ? { label: 'Show', run: () => attempt(call('desktop.reveal', { path: destination })) }
+        : { label: undone ? 'Redo' : 'Undo', run: () => attempt(undoAtOnce(dir, result)) },
+  })
+}

@@ -1,0 +1,51 @@
+import type { ReactNode } from 'react'
+import { formatBytes } from '../../../shared/format.ts'
+import { useQuery } from '../../service/use-query.ts'
+import { Row, Section } from '../../ui/page.tsx'
+import { useDir } from '../projects/project-scope.tsx'
+import { NumberRow, SwitchRow } from './setting-rows.tsx'
+
+export function RetentionSection(): ReactNode {
+  const status = useQuery('root.status', { dir: useDir() }).value
+  return (
+    <Section title="History">
+      <NumberRow
+        setting="retention.max_checkpoints"
+        title="Checkpoints to keep"
+        description="Older ones become autosaves. Pinned ones always stay."
+        unit="newest"
+      />
+      <NumberRow
+        setting="retention.autosave_days"
+        title="Keep autosaves for"
+        description="After a day they thin out to one an hour."
+        unit="days"
+      />
+      <NumberRow
+        setting="retention.budget_mb"
+        title="Space for autosaves"
+        description="Beyond this, the oldest go first."
+        unit="MB"
+      />
+      <SwitchRow
+        setting="retention.preserve_milestones"
+        title="Keep milestones for good"
+        description="They do not count towards the checkpoints to keep."
+      />
+      <SwitchRow
+        setting="git.create_tag"
+        title="Tag checkpoints in the project's git repository"
+        description={
+          <>
+            Take care: <code>git push --tags</code> would publish them.
+          </>
+        }
+      />
+      <Row
+        title="Disk use"
+        description="Snapshots share the files that they have in common."
+        controls={status && <strong>{formatBytes(status.store_bytes)}</strong>}
+      />
+    </Section>
+  )
+}

@@ -1,0 +1,90 @@
+import { X } from 'lucide-react'
+import { useState, type ReactNode } from 'react'
+import { ErrorBanner } from '../../ui/banner.tsx'
+import { Button } from '../../ui/button.tsx'
+import { NumberField, TextField } from '../../ui/fields.tsx'
+import { Row } from '../../ui/page.tsx'
+import { Switch } from '../../ui/toggles.tsx'
+import { visible } from '../../ui/visible.ts'
+import styles from './settings.module.css'
+import { useSetting, type KeyOf } from './use-setting.ts'
+
+interface SettingRowProps<Value> {
+  readonly setting: KeyOf<Value>
+  readonly title: string
+  readonly description: ReactNode
+}
+
+export function SwitchRow({ setting, title, description }: SettingRowProps<boolean>): ReactNode {
+  const { value, set, error } = useSetting(setting)
+  return (
+    <Row title={title} description={description} controls={<Switch label={title} isSelected={value} onChange={set} />}>
+      {error && <ErrorBanner error={error} />}
+    </Row>
+  )
+}
+
+export function NumberRow({
+  setting,
+  title,
+  description,
+  unit,
+}: SettingRowProps<number> & { readonly unit: string }): ReactNode {
+  const { value, set, error } = useSetting(setting)
+  return (
+    <Row
+      title={title}
+      description={description}
+      controls={<NumberField label={title} unit={unit} value={value} isDisabled={false} onChange={set} />}
+    >
+      {error && <ErrorBanner error={error} />}
+    </Row>
+  )
+}
+
+export function PatternsRow({
+  setting,
+  title,
+  description,
+  example,
+}: SettingRowProps<readonly string[]> & { readonly example: string }): ReactNode {
+  const { value: patterns, set, error } = useSetting(setting)
+  const [draft, setDraft] = useState('')
+  const typed = draft.trim()
+  const form = (
+    <form
+      className={styles.addPattern}
+      onSubmit={(event) => {
+        event.preventDefault()
+        if (typed !== '' && !patterns.includes(typed)) set([...patterns, typed])
+        setDraft('')
+      }}
+    >
+      <TextField aria-label={`${title}: new pattern`} placeholder={example} value={draft} onChange={setDraft} />
+      <Button type="submit" isDisabled={typed === ''}>
+        Add
+      </Button>
+    </form>
+  )
+  return (
+    <Row title={title} description={description} controls={form}>
+      {patterns.length > 0 && (
+        <ul className={styles.patterns} aria-label={title}>
+          {[...new Set(patterns)].map((pattern) => (
+            <li key={pattern}>
+              <code>{visible(pattern)}</code>
+              <Button
+                variant="quiet"
+                size="small"
+                icon={X}
+                aria-label={`Remove ${visible(pattern)}`}
+                onPress={() => set(patterns.filter((other) => other !== pattern))}
+              />
+            </li>
+          ))}
+        </ul>
+      )}
+      {error && <ErrorBanner error={error} />}
+    </Row>
+  )
+}

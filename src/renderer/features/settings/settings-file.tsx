@@ -1,0 +1,97 @@
+import type { ReactNode } from 'react'
+import type { SettingsView } from '../../../shared/settings.ts'
+import { call } from '../../service/bridge.ts'
+import { refreshQueries } from '../../service/use-query.ts'
+import { Banner } from '../../ui/banner.tsx'
+import { Button } from '../../ui/button.tsx'
+import { Row, Section } from '../../ui/page.tsx'
+import { Sentence } from '../../ui/text.tsx'
+import { attempt } from '../../ui/toasts.tsx'
+import { folderName, visible } from '../../ui/visible.ts'
+import { useDir } from '../projects/project-scope.tsx'
+import styles from './settings.module.css'
+import { toJson } from './use-setting.ts'
+
+interface ViewProps {
+  readonly view: SettingsView
+}
+
+const change = (work: Promise<unknown>): void => attempt(work.then(refreshQueries))
+
+function ShowFile({ path }: { readonly path: string }): ReactNode {
+  return <Button onPress={() => attempt(call('desktop.reveal', { path }))}>Show file</Button>
+}
+
+/** What in the settings file is broken, or waits for the user's word. */
+export function SettingsFileNotices({ view: { problems, pending, values, file } }: ViewProps): ReactNode {
+  const dir = useDir()
+  if (problems.length === 0 && pending.length === 0) return null
+  return (
+    <div className={styles.notices}>
+      {problems.length > 0 && (
+        <Banner
+          tone="danger"
+          title={`${visible(folderName(file))} has a mistake, so the last good settings are in force.`}
+          actions={<ShowFile path={file} />}
+        >
+          <ul className={styles.problems}>
+            {problems.map(({ key, line, cause }) => (
+              <li key={`${line} ${key} ${cause}`}>
+                {line !== null && <strong>Line {line}: </strong>}
+                {key !== null && <code>{visible(key)}</code>} <Sentence text={cause} />
+              </li>
+            ))}
+          </ul>
+        </Banner>
+      )}
+      {pending.map(({ key, value }) => (
+        <Banner
+          key={key}
+          tone="warning"
+          title="The settings file asks for a change that needs your approval."
+          actions={
+            <>
+              <Button onPress={() => change(call('settings.set', { dir, key, value: toJson(values[key]) }))}>
+                Keep as it is
+              </Button>
+              <Button onPress={() => change(call('settings.confirm', { dir, key, value: toJson(value) }))}>
+                Approve
+              </Button>
+            </>
+          }
+        >
+          <code>{key}</code> from <code>{visible(JSON.stringify(values[key]))}</code> to{' '}
+          <code>{visible(JSON.stringify(value))}</code>
+        </Banner>
+      ))}
+    </div>
+  )
+}
+
+export function SettingsFileSection({ view: { source, file, unused_keys } }: ViewProps): ReactNode {
+  const dir = useDir()
+  return (
+    <Section title="Settings file">
+      {source === 'project' ? (
+        <Row
+          title="These settings are kept in the project"
+          description={<code>{visible(file)}</code>}
+          controls={<ShowFile path={file} />}
+        />
+      ) : (
+        <Row
+          title="These settings are kept by Belay, outside the project"
+          description={
+            <>
+              Save them to <code>config/auto_checkpoint.yaml</code> to share them with the project.
+            </>
+          }
+          controls={<Button onPress={() => change(call('settings.saveToProject', { dir }))}>Save to project</Button>}
+        />
+      )}
+      {unused_keys.length > 0 && (
+        <Row title="Keys that Belay does not use" description={<code>{visible(unused_keys.join(', '))}</code>} />
+      )}
+    </Section>
+  )
+}

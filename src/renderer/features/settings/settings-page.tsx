@@ -1,0 +1,35 @@
+import type { ReactNode } from 'react'
+import { useQuery } from '../../service/use-query.ts'
+import { Page } from '../../ui/page.tsx'
+import { Pending } from '../../ui/states.tsx'
+import { useDir } from '../projects/project-scope.tsx'
+import { FilesSection } from './files-section.tsx'
+import { ProtectionSection } from './protection-section.tsx'
+import { RemoveSection } from './remove-section.tsx'
+import { RetentionSection } from './retention-section.tsx'
+import { SettingsFileNotices, SettingsFileSection } from './settings-file.tsx'
+import { TriggersSection } from './triggers-section.tsx'
+
+export function SettingsPage(): ReactNode {
+  const settings = useQuery('settings.get', { dir: useDir() })
+  const view = settings.value
+  if (!view && !settings.error) return <Pending query={settings} label="Loading settings…" />
+  return (
+    <Page>
+      {view ? (
+        <>
+          <SettingsFileNotices view={view} />
+          <ProtectionSection />
+          <TriggersSection />
+          <FilesSection />
+          <RetentionSection />
+          <SettingsFileSection view={view} />
+        </>
+      ) : (
+        <Pending query={settings} label="Loading settings…" />
+      )}
+      {/* Even a project whose settings cannot be read can be removed. */}
+      <RemoveSection />
+    </Page>
+  )
+}

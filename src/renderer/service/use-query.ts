@@ -1,0 +1,67 @@
+import { useCallback, useState, useSyncExternalStore } from 'react'
+import { call, type MethodInput, type MethodName, type MethodResult } from './bridge.ts'
+import { createLiveQuery, type LiveQuery, type QueryState } from './live-query.ts'
+
+export interface Query<Value> extends QueryState<Value> {
+  readonly retry: () => void
+}
+
+interface QueryOptions {
+  /** The answer can never change, so `refreshQueries` skips it. */
+  readonly fixed?: boolean
+  /** Shows the previous input's answer until this one's arrives. */
+  readonly keepPrevious?: boolean
+}
+
+interface Entry {
+  readonly query: LiveQuery<unknown>
+  readonly fixed: boolean
+  readers: number
+}
+
+const LOADING: QueryState<never> = { value: undefined, error: null }
+const entries = new Map<string, Entry>()
+
+function read(key: string, fixed: boolean, onChange: () => void): () => void {
+  let entry = entries.get(key)
+  if (!entry) {
+    const [name, input] = JSON.parse(key) as [MethodName, MethodInput<MethodName>]
+    entry = { query: createLiveQuery(() => call(name, input)), fixed, readers: 0 }
+    entries.set(key, entry)
+    void entry.query.refresh()
+  }
+  const held = entry
+  held.readers += 1
+  const unsubscribe = held.query.store.subscribe(onChange)
+  return () => {
+    unsubscribe()
+    held.readers -= 1
+    // Deferred, so that a view which replaces this one in the same render finds the answer still there.
+    queueMicrotask(() => {
+      if (held.readers === 0 && entries.get(key) === held) entries.delete(key)
+    })
+  }
+}
+
+/** Asks again for everything that is on screen. */
+export async function refreshQueries(): Promise<void> {
+  await Promise.all([...entries.values()].filter(({ fixed }) => !fixed).map(({ query }) => query.refresh()))
+}
+
+/** A method's answer, kept up to date and shared by every component that asks the same thing. */
+export function useQuery<Name extends MethodName>(
+  name: Name,
+  input: MethodInput<Name>,
+  { fixed = false, keepPrevious = false }: QueryOptions = {},
+): Query<MethodResult<Name>> {
+  const key = JSON.stringify([name, input])
+  const subscribe = useCallback((onChange: () => void) => read(key, fixed, onChange), [key, fixed])
+  const state = useSyncExternalStore(subscribe, () => entries.get(key)?.query.store.getState() ?? LOADING)
+  const [previous, setPrevious] = useState<unknown>()
+  if (keepPrevious && state.value !== undefined && state.value !== previous) setPrevious(state.value)
+  return {
+    value: (state.value ?? (state.error ? undefined : previous)) as MethodResult<Name> | undefined,
+    error: state.error,
+    retry: () => void entries.get(key)?.query.refresh(),
+  }
+}

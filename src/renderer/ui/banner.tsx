@@ -1,0 +1,51 @@
+import { CircleAlert, CircleCheck, Info, TriangleAlert, type LucideIcon } from 'lucide-react'
+import type { ReactNode } from 'react'
+import type { ErrorReport } from '../../shared/errors.ts'
+import styles from './banner.module.css'
+import { Sentence } from './text.tsx'
+import type { Tone } from './tone.ts'
+
+export const TONE_ICONS: Readonly<Record<Tone, LucideIcon>> = {
+  neutral: Info,
+  info: Info,
+  success: CircleCheck,
+  warning: TriangleAlert,
+  danger: CircleAlert,
+}
+
+interface BannerProps {
+  readonly tone: Tone
+  readonly icon?: LucideIcon
+  readonly title: ReactNode
+  readonly children?: ReactNode
+  readonly actions?: ReactNode
+}
+
+export function Banner({ tone, icon: Icon = TONE_ICONS[tone], title, children, actions }: BannerProps): ReactNode {
+  return (
+    <div className={styles.banner} data-tone={tone} role={tone === 'danger' ? 'alert' : 'status'}>
+      <div className={styles.message}>
+        <Icon />
+        <div>
+          <div className={styles.title}>{title}</div>
+          {children}
+        </div>
+      </div>
+      {actions && <div className={styles.actions}>{actions}</div>}
+    </div>
+  )
+}
+
+export function ErrorBanner({
+  error,
+  actions,
+}: {
+  readonly error: ErrorReport
+  readonly actions?: ReactNode
+}): ReactNode {
+  return (
+    <Banner tone="danger" title={<Sentence text={error.message} />} actions={actions}>
+      <Sentence text={error.hint} />
+    </Banner>
+  )
+}

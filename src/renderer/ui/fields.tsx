@@ -1,0 +1,66 @@
+import { Search, X } from 'lucide-react'
+import type { ReactNode } from 'react'
+import * as Aria from 'react-aria-components'
+import styles from './fields.module.css'
+
+interface TextFieldProps extends Omit<Aria.TextFieldProps, 'children' | 'className'> {
+  readonly label?: string
+  readonly placeholder?: string
+  readonly description?: string
+}
+
+export function TextField({ label, placeholder, description, ...props }: TextFieldProps): ReactNode {
+  return (
+    <Aria.TextField {...props} className={styles.field}>
+      {label && <Aria.Label>{label}</Aria.Label>}
+      <Aria.Input className={styles.input} placeholder={placeholder ?? ''} spellCheck={false} />
+      {description && <Aria.Text slot="description">{description}</Aria.Text>}
+    </Aria.TextField>
+  )
+}
+
+interface SearchFieldProps {
+  readonly label: string
+  readonly value: string
+  readonly onChange: (value: string) => void
+}
+
+export function SearchField({ label, value, onChange }: SearchFieldProps): ReactNode {
+  return (
+    <Aria.SearchField className={styles.search} aria-label={label} value={value} onChange={onChange}>
+      <Search />
+      <Aria.Input className={styles.input} placeholder={label} spellCheck={false} />
+      {value !== '' && (
+        <Aria.Button className={styles.clear}>
+          <X />
+        </Aria.Button>
+      )}
+    </Aria.SearchField>
+  )
+}
+
+interface NumberFieldProps {
+  readonly label: string
+  readonly unit: string
+  readonly value: number
+  readonly isDisabled: boolean
+  /** Called on Enter, or on leaving the field. */
+  readonly onChange: (value: number) => void
+}
+
+export function NumberField({ label, unit, onChange, ...props }: NumberFieldProps): ReactNode {
+  return (
+    <Aria.NumberField
+      {...props}
+      className={styles.number}
+      aria-label={label}
+      isWheelDisabled
+      onChange={(value) => {
+        if (!Number.isNaN(value)) onChange(value)
+      }}
+    >
+      <Aria.Input className={styles.input} />
+      <Aria.Text slot="description">{unit}</Aria.Text>
+    </Aria.NumberField>
+  )
+}

@@ -1,0 +1,90 @@
+import { Check, ChevronDown, Ellipsis, type LucideIcon } from 'lucide-react'
+import type { ReactNode } from 'react'
+import * as Aria from 'react-aria-components'
+import { Button } from './button.tsx'
+import styles from './menus.module.css'
+
+export interface PickerOption<Value extends string> {
+  readonly value: Value
+  readonly label: string
+  readonly note?: string
+}
+
+interface PickerProps<Value extends string> {
+  readonly label: string
+  /** Shown before the chosen option. */
+  readonly prefix?: ReactNode
+  readonly variant?: 'default' | 'quiet'
+  readonly value: Value
+  readonly options: readonly PickerOption<Value>[]
+  readonly onChange: (value: Value) => void
+}
+
+export function Picker<Value extends string>({
+  label,
+  prefix,
+  variant = 'default',
+  value,
+  options,
+  onChange,
+}: PickerProps<Value>): ReactNode {
+  return (
+    <Aria.Select
+      className={styles.picker}
+      aria-label={label}
+      value={value}
+      onChange={(key) => {
+        const chosen = options.find((option) => option.value === key)
+        if (chosen) onChange(chosen.value)
+      }}
+    >
+      <Aria.Button className={styles.trigger} data-variant={variant}>
+        {prefix}
+        <Aria.SelectValue className={styles.label}>{({ selectedText }) => selectedText}</Aria.SelectValue>
+        <ChevronDown />
+      </Aria.Button>
+      <Aria.Popover className={styles.popover} placement="bottom start" offset={4} maxHeight={360}>
+        <Aria.ListBox className={styles.list}>
+          {options.map((option) => (
+            <Aria.ListBoxItem key={option.value} id={option.value} textValue={option.label} className={styles.item}>
+              <Check className={styles.check} />
+              <span className={styles.label}>{option.label}</span>
+              {option.note && <span className={styles.note}>{option.note}</span>}
+            </Aria.ListBoxItem>
+          ))}
+        </Aria.ListBox>
+      </Aria.Popover>
+    </Aria.Select>
+  )
+}
+
+export interface MenuAction {
+  readonly label: string
+  readonly icon: LucideIcon
+  readonly danger?: boolean
+  readonly run: () => void
+}
+
+export function MoreMenu({
+  label,
+  actions,
+}: {
+  readonly label: string
+  readonly actions: readonly MenuAction[]
+}): ReactNode {
+  return (
+    <Aria.MenuTrigger>
+      <Button icon={Ellipsis} aria-label={label} />
+      <Aria.Popover className={styles.popover} placement="bottom end" offset={4}>
+        <Aria.Menu className={styles.list}>
+          {actions.map(({ label: text, icon: Icon, danger, run }) => (
+            <Aria.MenuItem key={text} textValue={text} className={styles.item} data-danger={danger} onAction={run}>
+              <Icon />
+              {text}
+            </Aria.MenuItem>
+          ))}
+        </Aria.Menu>
+      </Aria.Popover>
+    </Aria.MenuTrigger>
+  )
+}

@@ -1,0 +1,19 @@
+import type { LucideIcon } from 'lucide-react'
+import type { ReactNode } from 'react'
+import styles from './pill.module.css'
+import type { Tone } from './tone.ts'
+
+interface PillProps {
+  readonly tone: Tone
+  readonly icon?: LucideIcon
+  readonly children: ReactNode
+}
+
+export function Pill({ tone, icon: Icon, children }: PillProps): ReactNode {
+  return (
+    <span className={styles.pill} data-tone={tone}>
+      {Icon && <Icon />}
+      {children}
+    </span>
+  )
+}

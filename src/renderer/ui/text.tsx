@@ -1,0 +1,37 @@
+import type { ReactNode } from 'react'
+import styles from './text.module.css'
+import { visible } from './visible.ts'
+
+/** An untrusted sentence, in which text between backticks is code. */
+export function Sentence({ text }: { readonly text: string }): ReactNode {
+  return text
+    .split(/`([^`]+)`/)
+    .map((part, index) =>
+      index % 2 === 1 ? <code key={index}>{visible(part)}</code> : visible(part.replace(/\s+/g, ' ')),
+    )
+}
+
+/** A path on one line. When space is short its folders give way first, so that the name stays readable. */
+export function FilePath({ path }: { readonly path: string }): ReactNode {
+  const cut = path.lastIndexOf('/', path.length - 2) + 1
+  return (
+    <span className={styles.path} title={visible(path)}>
+      {cut > 0 && <span className={styles.folders}>{visible(path.slice(0, cut))}</span>}
+      <span className={styles.name}>{visible(path.slice(cut))}</span>
+    </span>
+  )
+}
+
+export function LineCounts({ added, removed }: { readonly added: number; readonly removed: number }): ReactNode {
+  if (added + removed === 0) return null
+  return (
+    <span className={styles.counts}>
+      {added > 0 && <span className={styles.added}>+{added.toLocaleString('en-US')}</span>}{' '}
+      {removed > 0 && <span className={styles.removed}>−{removed.toLocaleString('en-US')}</span>}
+    </span>
+  )
+}
+
+export function Muted({ children }: { readonly children: ReactNode }): ReactNode {
+  return <span className={styles.muted}>{children}</span>
+}

@@ -1,0 +1,77 @@
+import { X } from 'lucide-react'
+import type { ReactNode } from 'react'
+import {
+  Text,
+  UNSTABLE_Toast as Toast,
+  UNSTABLE_ToastContent as ToastContent,
+  UNSTABLE_ToastQueue as ToastQueue,
+  UNSTABLE_ToastRegion as ToastRegion,
+} from 'react-aria-components'
+import { toReport, type ErrorReport } from '../../shared/errors.ts'
+import { TONE_ICONS } from './banner.tsx'
+import { Button } from './button.tsx'
+import { Sentence } from './text.tsx'
+import styles from './toasts.module.css'
+import type { Tone } from './tone.ts'
+
+interface Message {
+  readonly tone: Tone
+  readonly title: string
+  readonly body?: string | undefined
+  readonly action?: { readonly label: string; readonly run: () => void } | undefined
+}
+
+const queue = new ToastQueue<Message>({ maxVisibleToasts: 3 })
+
+/** Good news leaves by itself; warnings and errors stay until dismissed. Returns the function that dismisses it. */
+export function showToast(message: Message): () => void {
+  const stays = message.tone === 'danger' || message.tone === 'warning'
+  const key = queue.add(message, stays ? {} : { timeout: message.action ? 20_000 : 5000 })
+  return () => queue.close(key)
+}
+
+export function showError(error: ErrorReport): void {
+  if (error.kind !== 'cancelled') showToast({ tone: 'danger', title: error.message, body: error.hint })
+}
+
+/** Lets work run unattended, and shows a toast if it fails. */
+export function attempt(work: Promise<unknown>): void {
+  work.catch((error: unknown) => showError(toReport(error)))
+}
+
+export function Toasts(): ReactNode {
+  return (
+    <ToastRegion queue={queue} className={styles.region}>
+      {({ toast }) => {
+        const { tone, title, body, action } = toast.content
+        const Icon = TONE_ICONS[tone]
+        return (
+          <Toast toast={toast} className={styles.toast} data-tone={tone}>
+            <Icon />
+            <ToastContent className={styles.content}>
+              <Text slot="title">
+                <Sentence text={title} />
+              </Text>
+              {body && (
+                <Text slot="description">
+                  <Sentence text={body} />
+                </Text>
+              )}
+            </ToastContent>
+            {action && (
+              <Button
+                onPress={() => {
+                  queue.close(toast.key)
+                  action.run()
+                }}
+              >
+                {action.label}
+              </Button>
+            )}
+            <Button slot="close" variant="quiet" size="small" icon={X} aria-label="Dismiss" />
+          </Toast>
+        )
+      }}
+    </ToastRegion>
+  )
+}
