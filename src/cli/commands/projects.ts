@@ -1,0 +1,89 @@
+import { resolve } from 'node:path'
+import type { Command } from 'commander'
+import { counted, formatBytes } from '../../shared/format.ts'
+import { examples, notEmpty } from '../options.ts'
+import type { Reply, Runner, Session } from '../session.ts'
+import { indent, paragraphs } from '../terminal/layout.ts'
+import { withProgress } from '../terminal/progress.ts'
+import { canAsk, confirmOrCancel } from '../terminal/question.ts'
+import { bold, dim, green, plain, prose, type Lines } from '../terminal/text.ts'
+import { projectNotes, projectTable } from '../views/projects.ts'
+
+async function serviceReminder({ call }: Session): Promise<Lines> {
+  const { host } = await call('service.info', {})
+  return host === 'command' ? [dim('Changes are watched only while the Belay app or `belay serve` is running.')] : []
+}
+
+async function add(session: Session, typed: string, force: boolean): Promise<Reply> {
+  const { call } = session
+  const dir = resolve(session.dir, typed)
+  const project = await withProgress(
+    'Saving the baseline',
+    call('projects.add', { dir, force }),
+    async () => (await call('project.summary', { dir })).work,
+  )
+  const { files_total, left_out_total } = await call('root.status', { dir: project.path })
+  const leftOut = left_out_total > 0 ? `, ${counted(left_out_total, 'path')} left out (see \`belay coverage\`)` : ''
+  const changes = project.settings_changes.map(prose)
+  return {
+    json: project,
+    text: paragraphs(
+      [
+        `${green('Added')} ${bold(plain(project.name))} at ${plain(project.path)}`,
+        `${counted(files_total, 'file')} saved${leftOut}.`,
+      ],
+      changes.length > 0 ? ["The project's own settings file changes the defaults:", ...indent(changes)] : [],
+      projectNotes(project),
+      await serviceReminder(session),
+    ),
+  }
+}
+
+async function remove({ call, dir, yes }: Session, purge: boolean): Promise<Reply> {
+  // Found in the list rather than asked of the project, which must be removable even if it cannot start.
+  const before = await call('projects.list', {})
+  if (purge && !yes && canAsk()) {
+    const project = await call('project.summary', { dir }).catch(() => null)
+    const root = await call('root.status', { dir }).catch(() => null)
+    const size = root ? ` (${formatBytes(root.store_bytes)})` : ''
+    await confirmOrCancel(`Delete the whole history of ${plain(project?.path ?? dir)}${size}? This cannot be undone.`)
+  }
+  const remaining = await call('projects.remove', { dir, purge })
+  const removed = before.find(({ id }) => !remaining.some((project) => project.id === id))
+  const history = purge ? 'Its history is deleted' : 'Its history is kept, and comes back if you add it again'
+  return {
+    json: remaining,
+    text: [`Removed ${bold(plain(removed?.name ?? dir))}. ${history}.`, dim('Its files were not touched.')],
+  }
+}
+
+async function list(session: Session): Promise<Reply> {
+  const projects = await session.call('projects.list', {})
+  if (projects.length === 0) return { json: projects, text: ['No projects yet. `belay add` protects a folder.'] }
+  return {
+    json: projects,
+    text: paragraphs(projectTable(projects), projects.flatMap(projectNotes), await serviceReminder(session)),
+  }
+}
+
+export function addProjectCommands(program: Command, run: Runner): void {
+  program
+    .command('add')
+    .description('protect a folder, starting with a baseline')
+    .argument('[dir]', 'the folder', notEmpty, '.')
+    .option('--force', 'allow the home folder or the root of a disk')
+    .addHelpText('after', examples([['belay add ~/code/shop', 'protect that folder, with or without git']]))
+    .action((dir: string, options: { force?: true }) => run((session) => add(session, dir, options.force ?? false)))
+
+  program
+    .command('remove')
+    .description('stop protecting this project')
+    .option('--purge', 'also delete its history')
+    .addHelpText('after', examples([['belay -C ~/code/old remove --purge', 'forget a project, even a deleted one']]))
+    .action((options: { purge?: true }) => run((session) => remove(session, options.purge ?? false)))
+
+  program
+    .command('projects')
+    .description('list the projects and their state')
+    .action(() => run(list))
+}

@@ -1,0 +1,57 @@
+import type { Command } from 'commander'
+import type { ServiceEvent } from '../../shared/events.ts'
+import { examples } from '../options.ts'
+import type { GlobalFlags } from '../session.ts'
+import { print, tell, warn } from '../terminal/streams.ts'
+import { dim, plain, prose, yellow } from '../terminal/text.ts'
+import { exactTime } from '../terminal/time.ts'
+import { projectNotes } from '../views/projects.ts'
+import { leaveWorkingDirectory } from '../working-directory.ts'
+
+const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const
+
+function report(event: ServiceEvent): void {
+  if (event.type !== 'notice') return
+  const { title, body, root } = event.notice
+  tell([`${dim(exactTime(new Date().toISOString()))} ${plain(root)}: ${yellow(prose(title))}`, `  ${prose(body)}`])
+}
+
+/** After the first signal the handlers are gone, so a second one ends a shutdown that hangs. */
+function listenForStop(): { readonly stopped: Promise<'stopped'>; readonly dispose: () => void } {
+  const { promise: stopped, resolve } = Promise.withResolvers<'stopped'>()
+  const dispose = (): void => {
+    for (const signal of STOP_SIGNALS) process.off(signal, dispose)
+    resolve('stopped')
+  }
+  for (const signal of STOP_SIGNALS) process.on(signal, dispose)
+  return { stopped, dispose }
+}
+
+async function host(stopped: Promise<'stopped'>, json: boolean): Promise<void> {
+  const { startService } = await import('../../service/start-service.ts')
+  const service = await startService({ host: 'serve', env: process.env })
+  const unsubscribe = service.subscribe(report)
+  try {
+    if ((await Promise.race([service.ready, stopped])) === 'stopped') return
+    const { git_problem } = await service.call('service.info', {})
+    if (git_problem) warn(git_problem.message, git_problem.hint)
+    tell((await service.call('projects.list', {})).flatMap(projectNotes))
+    print([json ? '"ready"' : 'ready'])
+    await stopped
+  } finally {
+    unsubscribe()
+    await service.close()
+  }
+}
+
+export function addServeCommand(program: Command, flags: GlobalFlags): void {
+  program
+    .command('serve')
+    .description('watch every project, with no window')
+    .addHelpText('after', examples([['belay serve &', 'prints `ready` once every project is watched']]))
+    .action(async () => {
+      leaveWorkingDirectory()
+      const { stopped, dispose } = listenForStop()
+      await host(stopped, flags.json).finally(dispose)
+    })
+}

@@ -1,0 +1,63 @@
+import { spawnSync } from 'node:child_process'
+import { describe, expect, test } from 'vitest'
+import { COMMAND, Sandbox } from '../testing/sandbox.ts'
+import { shellWord } from './text.ts'
+
+const hasScript = /util-linux/.test(spawnSync('script', ['--version'], { encoding: 'utf8' }).stdout ?? '')
+
+function onTerminal(box: Sandbox, args: string[], env = {}) {
+  const line = `stty cols 200 rows 50; ${[...COMMAND, ...args].map(shellWord).join(' ')}`
+  const terminal = box.start(['script', '-qec', line, '/dev/null'], { env: { TERM: 'xterm-256color', ...env } })
+  const answer = async (question: RegExp, key: string) => {
+    await expect.poll(terminal.output).toMatch(question)
+    terminal.child.stdin.write(key)
+  }
+  return { ...terminal, answer }
+}
+
+describe.skipIf(!hasScript)('on a terminal', () => {
+  test.each([
+    ['Enter', '\r'],
+    ['Ctrl-C', '\u0003'],
+  ])('%s declines a restore', async (_, key) => {
+    const box = await Sandbox.added()
+    box.write({ 'a.txt': 'mine\n' })
+    const terminal = onTerminal(box, ['restore', 'latest'])
+    await terminal.answer(/~ a\.txt.*Go ahead\?/s, key)
+    expect((await terminal.finished).code).toBe(1)
+    expect(box.read('a.txt')).toBe('mine\n')
+  })
+
+  test('a plan that changed while the question was open is shown and asked again', async () => {
+    const box = await Sandbox.added()
+    box.write({ 'a.txt': 'mine\n' })
+    const terminal = onTerminal(box, ['restore', 'latest'])
+    await terminal.answer(/Go ahead\?/, '')
+    box.write({ 'late.txt': 'late\n' })
+    await terminal.answer(/Go ahead\?/, 'y')
+    await terminal.answer(/new plan.*- late\.txt.*Go ahead\?/s, '')
+    expect([box.read('a.txt'), box.read('late.txt')]).toEqual(['mine\n', 'late\n'])
+    await terminal.answer(/new plan/, 'y')
+    expect((await terminal.finished).code).toBe(0)
+    expect([box.read('a.txt'), box.read('late.txt')]).toEqual(['one\n', null])
+  })
+
+  test('deleting history asks first', async () => {
+    const box = await Sandbox.added()
+    for (const args of [
+      ['delete', 'latest'],
+      ['remove', '--purge'],
+    ]) {
+      const terminal = onTerminal(box, args)
+      await terminal.answer(/cannot be undone/, 'n')
+      expect((await terminal.finished).code).toBe(1)
+    }
+    expect(await box.triggers()).toEqual(['baseline'])
+  })
+
+  test('output is in colour unless NO_COLOR is set', async () => {
+    const box = await Sandbox.added()
+    expect((await onTerminal(box, ['list']).finished).stdout).toContain('\u001b[2mID')
+    expect((await onTerminal(box, ['list'], { NO_COLOR: '1' }).finished).stdout).not.toContain('\u001b[2m')
+  })
+})

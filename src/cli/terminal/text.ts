@@ -1,0 +1,52 @@
+import { stripVTControlCharacters, styleText } from 'node:util'
+
+export type Lines = readonly string[]
+export type Paint = (text: string) => string
+
+// Text is always painted. The stream that it goes to takes the colour off again if it has no use for it.
+function paint(style: Parameters<typeof styleText>[0]): Paint {
+  return (text) => (text === '' ? '' : styleText(style, text, { validateStream: false }))
+}
+
+export const bold = paint('bold')
+export const dim = paint('dim')
+export const red = paint('red')
+export const green = paint('green')
+export const yellow = paint('yellow')
+export const cyan = paint('cyan')
+export const unpainted: Paint = (text) => text
+
+/** Controls, bytes that are not UTF-8, and the marks that reorder or break a line. */
+const UNPRINTABLE = /[\p{Cc}\p{Cs}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu
+const SHORT_ESCAPES: Readonly<Record<string, string>> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' }
+
+function spellOut(character: string): string {
+  const code = character.charCodeAt(0)
+  const isByte = code <= 0xff || (code >= 0xdc80 && code <= 0xdcff)
+  const escape = isByte ? `\\x${(code & 0xff).toString(16).padStart(2, '0')}` : `\\u${code.toString(16)}`
+  return SHORT_ESCAPES[character] ?? escape
+}
+
+/** Makes a name safe for a terminal. What cannot be printed is spelled out, so two names never look alike. */
+export function plain(untrusted: string): string {
+  return untrusted.replace(UNPRINTABLE, spellOut)
+}
+
+/** Makes prose safe for a terminal, on one line. */
+export function prose(untrusted: string): string {
+  return plain(
+    stripVTControlCharacters(untrusted)
+      .replace(/\s*[\t\n\r]\s*/g, ' ')
+      .trim(),
+  )
+}
+
+/** Quotes one word of a command that the user may paste into a shell. */
+export function shellWord(word: string): string {
+  return /^[\p{L}\p{N}_./:@%+=,-]+$/u.test(word) ? word : `'${plain(word).replaceAll("'", `'\\''`)}'`
+}
+
+export function shortened(text: string, maxLength: number): string {
+  const characters = Array.from(new Intl.Segmenter().segment(text), ({ segment }) => segment)
+  return characters.length <= maxLength ? text : `${characters.slice(0, maxLength - 1).join('')}…`
+}

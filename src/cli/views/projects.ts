@@ -1,0 +1,44 @@
+import type { OffSwitch, ProjectState, ProjectSummary } from '../../shared/projects.ts'
+import { headings, table } from '../terminal/layout.ts'
+import { dim, green, plain, prose, red, yellow, type Lines } from '../terminal/text.ts'
+import { relativeTime } from '../terminal/time.ts'
+
+const STATE_LABELS: Readonly<Record<ProjectState, string>> = {
+  starting: dim('starting'),
+  protected: green('protected'),
+  paused: yellow('paused'),
+  needs_attention: yellow('needs attention'),
+  unprotected: red('unprotected'),
+  missing: red('folder missing'),
+}
+
+export const OFF_SWITCH_SENTENCES: Readonly<Record<OffSwitch, string>> = {
+  pause: 'Automatic saves are paused until `belay config checkpoint enable`, or until the service next starts.',
+  settings: 'Automatic saves are off in the settings. `belay config set enabled true` switches them on.',
+  environment: 'Automatic saves are off because DISABLE_CHECKPOINTS is set. Start Belay without it to switch them on.',
+}
+
+export function projectTable(projects: readonly ProjectSummary[]): Lines {
+  return table([
+    headings('NAME', 'STATE', 'LAST SAVED', 'FOLDER'),
+    ...projects.flatMap(({ name, state, last_saved_at, path, roots }) => [
+      [plain(name), STATE_LABELS[state], last_saved_at ? relativeTime(last_saved_at) : 'never', plain(path)],
+      ...roots
+        .slice(1)
+        .map((root) => [
+          dim(`└ ${plain(root.branch ?? 'worktree')}`),
+          root.missing ? STATE_LABELS.missing : '',
+          '',
+          plain(root.path),
+        ]),
+    ]),
+  ])
+}
+
+/** Why a project is not simply protected, and what to do about it. */
+export function projectNotes({ name, off_switch, problems }: ProjectSummary): Lines {
+  return [
+    ...(off_switch ? [OFF_SWITCH_SENTENCES[off_switch]] : []),
+    ...problems.map(({ message, hint }) => prose(`${message} ${hint}`)),
+  ].map((note) => `${yellow(`${plain(name)}:`)} ${note}`)
+}

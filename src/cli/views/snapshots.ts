@@ -1,0 +1,126 @@
+import { counted } from '../../shared/format.ts'
+import { TRIGGERS, type Change, type FileVersion, type Metadata, type SnapshotDetail } from '../../shared/snapshots.ts'
+import { cut, facts, headings, indent, paragraphs, table } from '../terminal/layout.ts'
+import {
+  bold,
+  cyan,
+  dim,
+  green,
+  plain,
+  prose,
+  red,
+  shortened,
+  unpainted,
+  yellow,
+  type Lines,
+} from '../terminal/text.ts'
+import { exactTime, relativeTime } from '../terminal/time.ts'
+
+const MAX_CHANGES_SHOWN = 50
+const MAX_SUMMARY_LENGTH = 80
+const PAINT_BY_PRIORITY = { critical: red, high: yellow, medium: unpainted, low: unpainted, none: dim }
+const PAINT_BY_STATUS = { added: green, modified: yellow, deleted: red }
+
+function lineCounts(added: number, removed: number): string {
+  const parts = [
+    added > 0 ? green(`+${added.toLocaleString('en-US')}`) : '',
+    removed > 0 ? red(`-${removed.toLocaleString('en-US')}`) : '',
+  ]
+  return parts.filter(Boolean).join(' ')
+}
+
+function sizeOfChange({ binary, added, removed }: Change): string {
+  return binary ? dim('binary') : lineCounts(added, removed)
+}
+
+function summary(snapshot: Metadata): string {
+  const text = shortened(prose(snapshot.description || snapshot.reason), MAX_SUMMARY_LENGTH)
+  const marks = [
+    snapshot.pinned ? cyan('[pinned]') : '',
+    snapshot.milestone ? cyan('[milestone]') : '',
+    snapshot.kind === 'autosave' && snapshot.trigger !== 'autosave' ? dim('[off the list]') : '',
+    snapshot.warnings.length > 0 ? yellow('[warning]') : '',
+  ]
+  return [snapshot.kind === 'autosave' ? dim(text) : text, ...marks].filter(Boolean).join(' ')
+}
+
+export function describeChangeSize(snapshot: Metadata): string {
+  if (snapshot.files_changed === 0) return 'no changes'
+  return `${counted(snapshot.files_changed, 'file')} ${lineCounts(snapshot.lines_added, snapshot.lines_removed)}`.trim()
+}
+
+export function snapshotTable(snapshots: readonly Metadata[]): Lines {
+  return table([
+    headings('ID', 'WHEN', 'RISK', 'CHANGES', 'REASON'),
+    ...snapshots.map((snapshot) => [
+      plain(snapshot.id),
+      relativeTime(snapshot.timestamp),
+      PAINT_BY_PRIORITY[snapshot.priority](snapshot.risk_score.toFixed(1)),
+      describeChangeSize(snapshot),
+      summary(snapshot),
+    ]),
+  ])
+}
+
+export function versionTable(versions: readonly FileVersion[]): Lines {
+  return table([
+    headings('ID', 'WHEN', 'FILE', 'LINES', 'REASON'),
+    ...versions.map((version) => [
+      plain(version.snapshot.id),
+      relativeTime(version.snapshot.timestamp),
+      PAINT_BY_STATUS[version.status](version.status),
+      sizeOfChange(version),
+      summary(version.snapshot),
+    ]),
+  ])
+}
+
+export function changeTable(changes: readonly Change[]): Lines {
+  return table(
+    changes.map((change) => [PAINT_BY_STATUS[change.status](change.status), sizeOfChange(change), plain(change.path)]),
+  )
+}
+
+function describeLoss({ loss }: Metadata): string | null {
+  if (!loss) return null
+  const parts = [
+    `${counted(loss.files_deleted, 'file')} deleted`,
+    loss.files_overwritten > 0 ? `${counted(loss.files_overwritten, 'file')} overwritten` : '',
+    `${counted(loss.lines_removed, 'line')} removed`,
+    loss.not_in_git > 0 ? red(`${counted(loss.not_in_git, 'file')} that git cannot bring back`) : '',
+  ]
+  return parts.filter(Boolean).join(', ')
+}
+
+function describeKeeping({ pinned, milestone, kind, trigger }: Metadata): string | null {
+  if (pinned) return 'pinned'
+  if (milestone) return 'as a milestone'
+  return kind === 'autosave' && trigger !== 'autosave' ? 'off the list, among the autosaves; pin it to keep it' : null
+}
+
+export function snapshotDetail(detail: SnapshotDetail): Lines {
+  const risk = PAINT_BY_PRIORITY[detail.priority](`risk ${detail.risk_score.toFixed(1)}`)
+  const deleted = detail.files_deleted > 0 ? `, ${counted(detail.files_deleted, 'file')} deleted` : ''
+  const commit = [detail.branch, detail.head?.slice(0, 10)].filter(Boolean).join(' at ')
+  return paragraphs(
+    [bold(plain(detail.id)), prose(detail.reason)],
+    facts([
+      ['Description', detail.description === detail.reason ? null : prose(detail.description ?? '')],
+      ['Saved', `${exactTime(detail.timestamp)} ${dim(`(${relativeTime(detail.timestamp)})`)}`],
+      ['Trigger', `${TRIGGERS[detail.trigger].label}, ${risk}`],
+      ['Stage', prose(detail.stage ?? '')],
+      ['Kept', describeKeeping(detail)],
+      ['Branch', plain(commit)],
+      ['Holds', counted(detail.files_total, 'file')],
+      ['Changes', describeChangeSize(detail) + deleted],
+      ['Touched', detail.touched.join(', ')],
+      ['Lost after it', describeLoss(detail)],
+      ['Tasks done', detail.tasks_completed > 0 ? String(detail.tasks_completed) : null],
+      ['Folder', plain(detail.root)],
+      ['Store', plain(detail.store)],
+      ['Archive', plain(detail.archive ?? '')],
+      ...detail.warnings.map((warning) => ['Warning', yellow(prose(warning))] as const),
+    ]),
+    indent(cut(detail.changes, MAX_CHANGES_SHOWN, '--json lists them all', changeTable)),
+  )
+}
