@@ -24,6 +24,11 @@ function layerOf(root, file) {
   return top === 'src' ? layer : undefined
 }
 
+/** Tests, and their helpers in any folder named `testing`. */
+function isTestCode(root, file) {
+  return /\.test\.tsx?$/.test(file) || path.relative(root, file).split(path.sep).includes('testing')
+}
+
 function kindOf(specifier) {
   if (specifier.startsWith('node:') || isBuiltin(specifier)) return 'node'
   return /^electron($|[/-])/.test(specifier) ? 'electron' : 'package'
@@ -35,9 +40,12 @@ export function importProblem(root, file, specifier) {
   if (layer === undefined) return null
   if (!Object.hasOwn(LAYERS, layer)) return `src/${layer} is not a layer. Add it to scripts/lint/layers.js.`
 
-  const grants = /\.test\.tsx?$/.test(file) ? [LAYERS[layer], TEST_EXTRAS] : [LAYERS[layer]]
+  const isTest = isTestCode(root, file)
+  const grants = isTest ? [LAYERS[layer], TEST_EXTRAS] : [LAYERS[layer]]
   if (specifier.startsWith('.') || path.isAbsolute(specifier)) {
-    const target = layerOf(root, path.resolve(path.dirname(file), specifier))
+    const imported = path.resolve(path.dirname(file), specifier)
+    if (!isTest && isTestCode(root, imported)) return 'Only tests may import test code.'
+    const target = layerOf(root, imported)
     // Files outside src/, such as package.json and icons, are data.
     if (target === undefined && !/\.[cm]?[jt]sx?$/.test(specifier)) return null
     if (target === layer || grants.some(({ layers }) => layers.includes(target))) return null

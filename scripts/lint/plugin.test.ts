@@ -36,6 +36,7 @@ test('an import in the wrong direction fails the linter', () => {
     'src/core/dynamic.ts': "await import('../cli/a.ts')",
     'src/core/types.ts': "export type A = import('../service/a.ts').A",
     'src/core/helpers.ts': "import '../testing/a.ts'",
+    'src/cli/helpers.ts': "import './testing/a.ts'",
     'src/core/up.test.ts': "import '../main/a.ts'",
     'src/agents/up.ts': "import '../service/a.ts'",
     'src/service/up.ts': "export { a } from '../main/a.ts'",
