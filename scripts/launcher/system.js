@@ -7,6 +7,8 @@ const IS_LINUX = process.platform === 'linux'
 
 /** Debian names. Newer releases added `t64` to some. */
 const ELECTRON_PACKAGES = [
+  // Ahead of GTK, which would otherwise pull in systemd for its session bus.
+  'dbus-x11',
   'libgtk-3-0t64 | libgtk-3-0',
   'libasound2t64 | libasound2',
   'libnss3',
@@ -40,7 +42,7 @@ async function install(packages, problem) {
     const names = packages.map((choice) => choice.split(' ').at(-1)).join(' ')
     throw new SetupError(`${problem} Install your system's equivalents of these Debian packages:\n  ${names}`)
   }
-  const wanted = packages.join(', ')
+  const wanted = [...new Set(packages)].join(', ')
   const line = `apt-get update && ${IS_ROOT ? '' : 'sudo '}apt-get satisfy '${wanted}'`
   if (!IS_ROOT) throw new SetupError(`${problem} Run this, then try again:\n  sudo ${line}`)
 
