@@ -1,6 +1,6 @@
-import { execFile } from 'node:child_process'
+import { execFile, spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { existsSync } from 'node:fs'
+import { existsSync, truncateSync } from 'node:fs'
 import path from 'node:path'
 import { promisify } from 'node:util'
 import { IS_ROOT } from './support/belay-app.ts'
@@ -206,4 +206,58 @@ test.describe('the process', () => {
     expect(await exited).toEqual([0, null])
     expect(existsSync(path.join(sandbox.belayHome, PREFERENCES_FILE))).toBe(true)
   })
+
+  test('says who holds the home, and can retry or quit', async ({ stoppedApp: app, sandbox }) => {
+    const before = path.join(ROOT, 'e2e/support/message-boxes.cjs')
+    const asked = () => app.electron.evaluate(() => globalThis.messageBoxes.map(({ options }) => options.detail))
+    const press = (label: string) =>
+      app.electron.evaluate((_, button) => void setTimeout(() => globalThis.messageBoxes.pop().press(button)), label)
+
+    const holder = spawn(...sandbox.command(['serve']), { env: sandbox.env })
+    const holderExited = once(holder, 'exit')
+    try {
+      await Promise.race([once(holder.stdout, 'data'), once(holder.stderr, 'data')])
+      await app.launchProcess({ before })
+      await expect.poll(asked).toEqual([expect.stringContaining(String(holder.pid))])
+      await Promise.all([app.electron.waitForEvent('close'), press('Quit')])
+
+      await app.launchProcess({ before })
+      await expect.poll(asked).toHaveLength(1)
+    } finally {
+      holder.kill()
+      await holderExited
+    }
+    await press('Retry')
+    await app.waitForPage()
+    expect(await app.call('service.info', {})).toMatchObject({ host: 'app' })
+  })
+})
+
+test('lost protection raises a notification, whose click opens the project', async ({ app, sandbox }) => {
+  const dir = sandbox.project('shop', { 'R&D.db': 'small' })
+  await app.call('projects.add', { dir })
+  await app.page.evaluate(() => {
+    window.heard = []
+    window.belay.subscribe((event) => event.type === 'open' && window.heard.push(event.root))
+  })
+  await app.electron.evaluate(({ BrowserWindow, Notification }) => {
+    // Test machines have no notification daemon, and nobody to click.
+    globalThis.shown = []
+    Notification.isSupported = () => true
+    Notification.prototype.show = function () {
+      globalThis.shown.push(this)
+    }
+    BrowserWindow.getAllWindows()[0].hide()
+  })
+
+  // It grows past the size limit, so it is no longer saved.
+  truncateSync(path.join(dir, 'R&D.db'), 200 * 1024 * 1024)
+  await app.call('checkpoints.create', { dir })
+  await expect.poll(() => app.electron.evaluate(() => globalThis.shown.length)).toBeGreaterThan(0)
+  const body = await app.electron.evaluate(() => globalThis.shown[0].body)
+  expect(body).toContain(process.platform === 'linux' ? 'R&amp;D.db' : 'R&D.db')
+
+  await app.electron.evaluate(() => void globalThis.shown[0].emit('click'))
+  await expect.poll(() => app.page.evaluate(() => window.heard)).toEqual([dir])
+  await expect.poll(() => windows(app)).toMatchObject([{ visible: true }])
 })

@@ -1,8 +1,6 @@
 import { dialog } from 'electron'
-import { startService } from '../service/start-service.ts'
+import { startService, type RunningService } from '../service/start-service.ts'
 import { toReport, type ErrorReport } from '../shared/errors.ts'
-
-export type HostedService = Awaited<ReturnType<typeof startService>>
 
 async function askToRetry({ kind, message, hint }: ErrorReport): Promise<boolean> {
   process.stderr.write(`${message}\n${hint}\n`)
@@ -20,7 +18,7 @@ async function askToRetry({ kind, message, hint }: ErrorReport): Promise<boolean
 }
 
 /** Starts the service. When that fails it says why and offers to retry; null means that the user chose to quit. */
-export async function hostService(): Promise<HostedService | null> {
+export async function hostService(): Promise<RunningService | null> {
   for (;;) {
     try {
       return await startService({ host: 'app', env: process.env })

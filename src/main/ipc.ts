@@ -1,15 +1,15 @@
 import { ipcMain } from 'electron'
+import type { RunningService } from '../service/start-service.ts'
 import { DESKTOP_METHODS } from '../shared/desktop.ts'
 import { BelayError, toOutcome } from '../shared/errors.ts'
 import { dispatch, isMethodOf } from '../shared/methods.ts'
 import type { DesktopHandlers } from './desktop-handlers.ts'
-import type { HostedService } from './host-service.ts'
 import type { MainWindow } from './main-window.ts'
 
 const CALL_CHANNEL = 'belay:call'
 
 /** Answers the page's calls, checking the sender of each; both tables check its input. Returns what stops it. */
-export function answerCalls(window: MainWindow, service: HostedService, handlers: DesktopHandlers): () => void {
+export function answerCalls(window: MainWindow, service: RunningService, handlers: DesktopHandlers): () => void {
   ipcMain.handle(CALL_CHANNEL, (event, name: unknown, input: unknown) =>
     toOutcome(() => {
       const caller = window.holding(event.senderFrame)

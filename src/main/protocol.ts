@@ -7,13 +7,14 @@ const PAGE_FOLDER = path.join(import.meta.dirname, '../renderer')
 
 const CONTENT_SECURITY_POLICY = [
   "default-src 'none'",
+  // The diff view compares files with WebAssembly.
   "script-src 'self' 'wasm-unsafe-eval'",
   // The diff view colours its tokens with inline styles.
   "style-src 'self' 'unsafe-inline'",
   // Images from a checkpoint arrive as data.
   "img-src 'self' data:",
   "font-src 'self'",
-  "worker-src 'self' blob:",
+  "worker-src 'self'",
   "base-uri 'none'",
   "form-action 'none'",
   "frame-ancestors 'none'",
