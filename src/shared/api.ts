@@ -47,7 +47,9 @@ export const PROJECT_METHODS = {
 
   'checkpoints.create': returns<Metadata>()(inRoot({ description: z.string().max(10_000).optional() })),
   /** Newest first. `all` adds autosaves; `search` matches ids, reasons, stages and changed paths. */
-  'checkpoints.list': returns<readonly Metadata[]>()(inRoot({ all: z.boolean().optional(), search: z.string().optional() })),
+  'checkpoints.list': returns<readonly Metadata[]>()(
+    inRoot({ all: z.boolean().optional(), search: z.string().optional() }),
+  ),
   'checkpoints.show': returns<SnapshotDetail>()(inRoot({ id })),
   'checkpoints.pin': returns<Metadata>()(inRoot({ id, pinned: z.boolean() })),
   'checkpoints.delete': returns<Metadata>()(inRoot({ id })),
@@ -79,13 +81,17 @@ export const PROJECT_METHODS = {
   'activity.list': returns<readonly ActivityEntry[]>()(inRoot({ limit: z.number().int().min(1).max(5000).optional() })),
 
   'tasks.list': returns<readonly Task[]>()(inRoot({})),
-  'tasks.add': returns<Task>()(inRoot({ title: sentence, id: label.optional(), blocked_by: z.array(label).optional() })),
+  'tasks.add': returns<Task>()(
+    inRoot({ title: sentence, id: label.optional(), blocked_by: z.array(label).optional() }),
+  ),
   'tasks.move': returns<Task>()(
     inRoot({ id: label, status: z.enum(['pending', 'in_progress', 'completed', 'failed']), note: sentence.optional() }),
   ),
   'stages.start': returns<{ readonly stage: string }>()(inRoot({ name: label })),
   /** `checkpoint` is null when the trigger, or every automatic save, is switched off. */
-  'stages.complete': returns<{ readonly stage: string; readonly checkpoint: Metadata | null }>()(inRoot({ name: label })),
+  'stages.complete': returns<{ readonly stage: string; readonly checkpoint: Metadata | null }>()(
+    inRoot({ name: label }),
+  ),
 }
 
 /** The one table behind IPC, the socket and the command line. */

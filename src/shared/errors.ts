@@ -54,7 +54,11 @@ export function toReport(error: unknown): ErrorReport {
   const message = error instanceof Error ? error.message : String(error)
   const code = systemCode(error)
   if (code) return { kind: 'io', message, hint: HINT_BY_SYSTEM_CODE[code] ?? 'Check that path, then try again.' }
-  return { kind: 'internal', message, hint: "Try again. If it happens again, the logs in Belay's data folder say more." }
+  return {
+    kind: 'internal',
+    message,
+    hint: "Try again. If it happens again, the logs in Belay's data folder say more.",
+  }
 }
 
 export type Outcome<T> = { readonly ok: true; readonly value: T } | { readonly ok: false; readonly error: ErrorReport }

@@ -37,7 +37,9 @@ export function isMethodOf<Table extends MethodTable>(table: Table, name: unknow
 export function parseInput<M extends Method>(name: string, method: M, input: unknown): InputOf<M> {
   const parsed = method.input.safeParse(input)
   if (parsed.success) return parsed.data as InputOf<M>
-  const causes = parsed.error.issues.map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message))
+  const causes = parsed.error.issues.map(({ path, message }) =>
+    path.length > 0 ? `${path.join('.')}: ${message}` : message,
+  )
   throw new BelayError('invalid_input', `Bad input for ${name}: ${causes.join('; ')}.`, 'Correct it and try again.')
 }
 

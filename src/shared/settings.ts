@@ -2,7 +2,12 @@ import { z } from 'zod'
 
 // People write `yes` for true and put numbers in quotes. Both have only one meaning.
 const BOOLEAN_WORDS: Readonly<Record<string, boolean>> = {
-  true: true, yes: true, on: true, false: false, no: false, off: false,
+  true: true,
+  yes: true,
+  on: true,
+  false: false,
+  no: false,
+  off: false,
 }
 const flag = z.preprocess(
   (value) => (typeof value === 'string' ? (BOOLEAN_WORDS[value.trim().toLowerCase()] ?? value) : value),

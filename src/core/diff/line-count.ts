@@ -1,0 +1,86 @@
+import { diffArrays } from 'diff'
+import type { Cache } from '../store/cache.ts'
+import { LARGE_OBJECT_BYTES, type ObjectReader, type Oid } from '../store/objects.ts'
+
+/** Lines added and removed, or null for content that has no lines: binary, or too large. */
+export type LineCount = readonly [added: number, removed: number] | null
+
+/** Past this many edits an exact diff takes too long for a save that someone waits for. */
+const MOST_EXACT_EDITS = 1000
+
+/** Git's own test. */
+export function isBinary(content: Buffer): boolean {
+  return content.subarray(0, 8000).includes(0)
+}
+
+function countLines(content: Buffer): number {
+  let count = content.length > 0 && content.at(-1) !== 0x0a ? 1 : 0
+  for (let at = content.indexOf(0x0a); at >= 0; at = content.indexOf(0x0a, at + 1)) count++
+  return count
+}
+
+/** A line keeps its ending, so that adding a final newline counts as a change. */
+const splitLines = (content: Buffer): string[] => content.toString('latin1').match(/[^\n]*\n|[^\n]+/g) ?? []
+
+export function countChangedLines(before: Buffer, after: Buffer): LineCount {
+  if (isBinary(before) || isBinary(after)) return null
+  if (before.length === 0 || after.length === 0) return [countLines(after), countLines(before)]
+  const [old, now] = [splitLines(before), splitLines(after)]
+  const common = countCommon(old, now)
+  return [now.length - common, old.length - common]
+}
+
+function countCommon(old: readonly string[], now: readonly string[]): number {
+  const shortest = Math.min(old.length, now.length)
+  let head = 0
+  while (head < shortest && old[head] === now[head]) head++
+  let tail = 0
+  while (head + tail < shortest && old.at(-1 - tail) === now.at(-1 - tail)) tail++
+  const [oldMiddle, newMiddle] = [old.slice(head, old.length - tail), now.slice(head, now.length - tail)]
+
+  // A line that only one side has cannot be common. Without those, a rewrite is a small problem.
+  const [inOld, inNew] = [new Set(oldMiddle), new Set(newMiddle)]
+  const [a, b] = [oldMiddle.filter((line) => inNew.has(line)), newMiddle.filter((line) => inOld.has(line))]
+  const parts = diffArrays(a, b, { maxEditLength: MOST_EXACT_EDITS })
+  const exact = parts?.reduce((sum, part) => sum + (part.added || part.removed ? 0 : part.count), 0)
+  return head + tail + (exact ?? Math.min(countShared(a, b), Math.floor((a.length + b.length - MOST_EXACT_EDITS) / 2)))
+}
+
+/** Lines that both sides have, in any order. */
+function countShared(a: readonly string[], b: readonly string[]): number {
+  const unmatched = new Map<string, number>()
+  for (const line of a) unmatched.set(line, (unmatched.get(line) ?? 0) + 1)
+  return b.filter((line) => {
+    const left = unmatched.get(line) ?? 0
+    unmatched.set(line, left - 1)
+    return left > 0
+  }).length
+}
+
+const NOTHING = Buffer.alloc(0)
+
+/** Counts each pair of contents once. */
+export class LineCounts {
+  readonly #cache: Cache
+
+  constructor(cache: Cache) {
+    this.#cache = cache
+  }
+
+  /** Counting while the content is at hand spares reading it back when its file is added or deleted. */
+  note(oid: Oid, content: Buffer): void {
+    this.#cache.set(`:${oid}`, countChangedLines(NOTHING, content))
+  }
+
+  between(reader: ObjectReader, before: Oid | null, after: Oid | null): LineCount {
+    if (after === null) {
+      const whole = before === null ? null : this.between(reader, null, before)
+      return whole && [0, whole[0]]
+    }
+    if (before === after) return [0, 0]
+    return this.#cache.remember(`${before ?? ''}:${after}`, () => {
+      if ([before, after].some((oid) => oid !== null && reader.sizeOf(oid) > LARGE_OBJECT_BYTES)) return null
+      return countChangedLines(before ? reader.read(before).body : NOTHING, reader.read(after).body)
+    })
+  }
+}

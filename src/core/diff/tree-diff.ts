@@ -1,0 +1,46 @@
+import { childPath } from '../files/paths.ts'
+import { EMPTY_FOLDER, readFolder, sameContent, sameRef } from '../store/folder.ts'
+import type { Entry, FileEntry, LeftOut, TreeRef } from '../store/folder.ts'
+import type { ObjectReader } from '../store/objects.ts'
+
+export interface FileChange {
+  readonly path: string
+  readonly before: FileEntry | null
+  readonly after: FileEntry | null
+}
+
+export interface TreeDiff {
+  readonly files: readonly FileChange[]
+  /** Paths that were saved and are now left out. They still exist, so they are not among the deleted. */
+  readonly newlyLeftOut: readonly (readonly [path: string, details: LeftOut])[]
+}
+
+const asFile = (entry: Entry | undefined): FileEntry | null => (entry && entry.type !== 'folder' ? entry : null)
+const asRef = (entry: Entry | undefined): TreeRef | null => (entry?.type === 'folder' ? entry.ref : null)
+
+/** Its cost follows the difference: folders that are the same on both sides are not opened. */
+export function diffTrees(reader: ObjectReader, from: TreeRef, to: TreeRef): TreeDiff {
+  const files: FileChange[] = []
+  const newlyLeftOut: [string, LeftOut][] = []
+
+  function compare(beforeRef: TreeRef | null, afterRef: TreeRef | null, at: string): void {
+    if (beforeRef && afterRef && sameRef(beforeRef, afterRef)) return
+    const old = beforeRef ? readFolder(reader, beforeRef) : EMPTY_FOLDER
+    const now = afterRef ? readFolder(reader, afterRef) : EMPTY_FOLDER
+    for (const name of [...new Set([...old.entries.keys(), ...now.entries.keys()])].toSorted()) {
+      const path = childPath(at, name)
+      const leftOut = now.leftOut.get(name)
+      if (leftOut) {
+        newlyLeftOut.push([path, leftOut])
+        continue
+      }
+      const [oldEntry, newEntry] = [old.entries.get(name), now.entries.get(name)]
+      const [before, after] = [asFile(oldEntry), asFile(newEntry)]
+      if (before && after ? !sameContent(before, after) : (before ?? after)) files.push({ path, before, after })
+      if (asRef(oldEntry) ?? asRef(newEntry)) compare(asRef(oldEntry), asRef(newEntry), path)
+    }
+  }
+
+  compare(from, to, '')
+  return { files, newlyLeftOut }
+}

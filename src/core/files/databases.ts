@@ -1,0 +1,17 @@
+/** The files that SQLite keeps beside a database. They mean nothing apart from it, so the set is handled as one. */
+export const COMPANION_SUFFIXES = ['-wal', '-shm', '-journal'] as const
+
+/** The database that a file of this name would belong to, or null if it is no companion's name. */
+export function databaseOf(name: string): string | null {
+  const suffix = COMPANION_SUFFIXES.find((candidate) => name.endsWith(candidate) && name !== candidate)
+  return suffix ? name.slice(0, -suffix.length) : null
+}
+
+/** Every reader writes to this file, and SQLite rebuilds it, so a change to it means nothing. */
+export function isSharedMemoryFile(name: string): boolean {
+  return name.endsWith('-shm')
+}
+
+export function looksLikeDatabase(name: string): boolean {
+  return /\.(db|db3|sqlite|sqlite3)$/i.test(name)
+}

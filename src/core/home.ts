@@ -1,0 +1,44 @@
+import { chmodSync, mkdirSync, realpathSync, statSync } from 'node:fs'
+import { homedir } from 'node:os'
+import path from 'node:path'
+import { BelayError, toReport } from '../shared/errors.ts'
+
+export type Environment = Readonly<Record<string, string | undefined>>
+
+export function userHome(env: Environment, platform: NodeJS.Platform = process.platform): string {
+  return (platform === 'win32' ? env.USERPROFILE : env.HOME) || homedir()
+}
+
+/** The folder that holds all of Belay's data. */
+export function resolveHome(env: Environment, platform: NodeJS.Platform = process.platform): string {
+  const paths = platform === 'win32' ? path.win32 : path.posix
+  if (env.BELAY_HOME) return paths.resolve(env.BELAY_HOME)
+  const user = userHome(env, platform)
+  if (platform === 'darwin') return paths.join(user, 'Library', 'Application Support', 'Belay')
+  if (platform === 'win32') return paths.join(env.LOCALAPPDATA || paths.join(user, 'AppData', 'Local'), 'Belay')
+  const dataHome = env.XDG_DATA_HOME
+  return paths.join(dataHome && paths.isAbsolute(dataHome) ? dataHome : paths.join(user, '.local', 'share'), 'belay')
+}
+
+/** Creates the data folder and returns its real path. Only the user may open it: it holds copies of their secrets. */
+export function prepareHome(env: Environment): string {
+  const home = resolveHome(env)
+  try {
+    mkdirSync(home, { recursive: true, mode: 0o700 })
+    const { mode } = statSync(home)
+    // A sticky folder such as /tmp is shared on purpose; Belay's own folders inside it are still private.
+    if (mode & 0o077 && !(mode & 0o1000)) chmodSync(home, 0o700)
+    return realpathSync.native(home)
+  } catch (error) {
+    throw new BelayError(
+      'io',
+      `Belay cannot use ${home} for its data: ${toReport(error).message}`,
+      'Make that folder writable, or set BELAY_HOME to another one.',
+      { cause: error },
+    )
+  }
+}
+
+export function checkpointsDisabled(env: Environment): boolean {
+  return /^(true|1|yes)$/i.test(env.DISABLE_CHECKPOINTS?.trim() ?? '')
+}

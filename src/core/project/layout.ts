@@ -1,0 +1,39 @@
+import { join } from 'node:path'
+
+/** Where everything about one project lives under `BELAY_HOME`. */
+export interface ProjectLayout {
+  readonly folder: string
+  readonly registration: string
+  readonly store: string
+  readonly settings: string
+  readonly state: string
+  readonly writeLock: string
+  readonly archiveLock: string
+  readonly cleanupLock: string
+  readonly cache: string
+  readonly checkpoints: string
+  readonly scanCache: (rootId: string) => string
+  readonly restoreIntent: (rootId: string) => string
+}
+
+export function projectsFolder(home: string): string {
+  return join(home, 'projects')
+}
+
+export function projectLayout(home: string, projectId: string): ProjectLayout {
+  const folder = join(projectsFolder(home), projectId)
+  return {
+    folder,
+    registration: join(folder, 'project.json'),
+    store: join(folder, 'store.git'),
+    settings: join(folder, 'settings.yaml'),
+    state: join(folder, 'state.db'),
+    writeLock: join(folder, 'write.lock'),
+    archiveLock: join(folder, 'archive.lock'),
+    cleanupLock: join(folder, 'cleanup.lock'),
+    cache: join(folder, 'cache.db'),
+    checkpoints: join(folder, 'checkpoints'),
+    scanCache: (rootId) => join(folder, `scan-${rootId}.cache`),
+    restoreIntent: (rootId) => join(folder, `restore-${rootId}.json`),
+  }
+}

@@ -1,0 +1,147 @@
+import { createHash } from 'node:crypto'
+import { existsSync, mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs'
+import { basename, dirname, join } from 'node:path'
+import { BelayError } from '../../shared/errors.ts'
+import { discard, replaceFile, TEMPORARY_PREFIX, temporaryPath, toJson } from '../files/durable.ts'
+import { innermost, lstatOrNull, readSmallFile, realPath, relativeInside, unlessGone } from '../files/paths.ts'
+import { linkedWorktrees } from '../git/repository.ts'
+import { createStore, describedPath } from '../store/format.ts'
+import { projectLayout, projectsFolder } from './layout.ts'
+
+export interface Registration {
+  readonly id: string
+  readonly name: string
+  readonly path: string
+  /** False after `remove`, which keeps the history. */
+  readonly registered: boolean
+  /** Linked worktrees that have been saved, so that a deleted one can still be found and restored. */
+  readonly worktrees: readonly string[]
+}
+
+export function shortHash(text: string): string {
+  return createHash('sha1').update(text).digest('hex').slice(0, 8)
+}
+
+/** The list of projects. Each has its own file, so damage to one harms no other. */
+export class Registry {
+  readonly #home: string
+
+  constructor(home: string) {
+    this.#home = home
+  }
+
+  list(): Registration[] {
+    return this.#all()
+      .filter(({ registered }) => registered)
+      .toSorted((a, b) => a.name.localeCompare(b.name) || a.path.localeCompare(b.path))
+  }
+
+  get(id: string): Registration | null {
+    const layout = projectLayout(this.#home, id)
+    const stored = parseRegistration(readSmallFile(layout.registration))
+    if (stored) return { ...stored, id }
+    const path = describedPath(layout.store)
+    if (!path) return null
+    const rebuilt = { id, name: nameOf(path), path, registered: true, worktrees: [] }
+    try {
+      if (existsSync(layout.registration)) renameSync(layout.registration, `${layout.registration}.damaged`)
+      this.save(rebuilt)
+    } catch {
+      // It is rebuilt again at the next read.
+    }
+    return rebuilt
+  }
+
+  /** The project with the root that holds `dir` most closely, and that root's path. */
+  find(dir: string, { includeRemoved = false } = {}): { registration: Registration; path: string } | undefined {
+    const projects = includeRemoved ? this.#all() : this.list()
+    const roots = [
+      // A project's own folder comes first, and so wins over the same folder as another's worktree.
+      ...projects.map((registration) => ({ registration, path: registration.path })),
+      ...projects.flatMap((registration) =>
+        [...registration.worktrees, ...linkedWorktrees(registration.path)].map((path) => ({ registration, path })),
+      ),
+    ]
+    return innermost(roots, realPath(dir)) ?? innermost(roots, dir)
+  }
+
+  /** Registers a folder. One that was removed gets its history back. */
+  add(path: string): Registration {
+    const earlier = this.#all().find((registration) => registration.path === path)
+    const slug = nameOf(path)
+      .toLowerCase()
+      .replace(/[^a-z0-9]+/g, '-')
+      .replace(/^-|-$/g, '')
+      .slice(0, 32)
+    const fresh = { id: `${slug || 'project'}-${shortHash(path)}`, name: nameOf(path), path, worktrees: [] }
+    const registration = { ...(earlier ?? fresh), registered: true }
+    const layout = projectLayout(this.#home, registration.id)
+    mkdirSync(layout.folder, { recursive: true, mode: 0o700 })
+    createStore(layout.store, path)
+    this.save(registration)
+    return registration
+  }
+
+  save(registration: Registration): void {
+    replaceFile(projectLayout(this.#home, registration.id).registration, toJson(registration))
+  }
+
+  purge({ id }: Registration): void {
+    // The rename takes the project off the list at once, so a crash cannot leave half of it there.
+    const doomed = temporaryPath(projectsFolder(this.#home))
+    renameSync(projectLayout(this.#home, id).folder, doomed)
+    rmSync(doomed, { recursive: true, force: true, maxRetries: 3 })
+  }
+
+  /** Finishes any purge that a crash cut short. */
+  sweep(): void {
+    for (const name of this.#folderNames()) {
+      if (name.startsWith(TEMPORARY_PREFIX)) discard(join(projectsFolder(this.#home), name))
+    }
+  }
+
+  #all(): Registration[] {
+    return this.#folderNames().flatMap((id) => (id.startsWith(TEMPORARY_PREFIX) ? [] : (this.get(id) ?? [])))
+  }
+
+  #folderNames(): string[] {
+    return unlessGone(() => readdirSync(projectsFolder(this.#home))) ?? []
+  }
+}
+
+const nameOf = (path: string): string => basename(path) || path
+
+function parseRegistration(bytes: Buffer | null): Registration | null {
+  try {
+    const stored = JSON.parse(bytes?.toString() ?? '') as Partial<Registration>
+    const isWhole =
+      typeof stored.path === 'string' && typeof stored.name === 'string' && Array.isArray(stored.worktrees)
+    return isWhole ? (stored as Registration) : null
+  } catch {
+    return null
+  }
+}
+
+/** Throws unless `path`, a real path, is a folder that makes sense as a project. */
+export function requireAddable(path: string, places: { home: string; userHome: string }, force: boolean): void {
+  const stats = lstatOrNull(path)
+  if (!stats)
+    throw new BelayError('not_found', `${path} does not exist.`, 'Check the path, or create the folder first.')
+  if (!stats.isDirectory())
+    throw new BelayError('not_found', `${path} is not a folder.`, 'Add the folder that holds it.')
+  if (relativeInside(places.home, path) === '' || relativeInside(projectsFolder(places.home), path) !== null) {
+    throw new BelayError('not_found', `${path} is Belay's own data, not a project.`, 'Add the folder that you work in.')
+  }
+  if (path.split(/[\\/]/).includes('.git')) {
+    throw new BelayError('not_found', `${path} is git's own data, not a project.`, 'Add the folder that you work in.')
+  }
+  const toUserHome = relativeInside(path, realPath(places.userHome))
+  if (force || (toUserHome === null && dirname(path) !== path)) return
+  const what =
+    dirname(path) === path ? 'is a whole disk' : toUserHome === '' ? 'is your home folder' : 'holds your home folder'
+  throw new BelayError(
+    'refused',
+    `${path} ${what}. Saving it would copy all your files and keys, and a restore would rewind every program's data.`,
+    "Add a project's own folder instead. `belay add --force` adds this one all the same.",
+  )
+}

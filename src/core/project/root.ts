@@ -1,0 +1,67 @@
+import { lstatOrNull } from '../files/paths.ts'
+import { findRepository, NO_HEAD, readHead, type Head } from '../git/repository.ts'
+import { ScanCache } from '../scan/scan-cache.ts'
+import { modeOf } from '../scan/scanned.ts'
+import type { StateDatabase, StateValue } from '../state/state-database.ts'
+import type { Snapshot } from '../store/snapshot.ts'
+import type { Store } from '../store/store.ts'
+import type { ProjectLayout } from './layout.ts'
+
+export const MAIN_ROOT_ID = 'main'
+
+/** A folder with its own timeline, counters and retention: the project's, or a linked worktree. */
+export class Root {
+  readonly id: string
+  readonly path: string
+  readonly scanCache: ScanCache
+  readonly tasksCounted: StateValue<number>
+  readonly stage: StateValue<string | null>
+  /** Why the last save failed, until one succeeds. */
+  readonly saveFailure: StateValue<{ readonly message: string; readonly hint: string } | null>
+  /** True while this process writes a restore, whose intent record is then no sign of a crash. */
+  isBeingRestored = false
+  readonly #store: Store
+
+  constructor(id: string, path: string, parts: { layout: ProjectLayout; state: StateDatabase; store: Store }) {
+    this.id = id
+    this.path = path
+    this.#store = parts.store
+    this.scanCache = new ScanCache(parts.layout.scanCache(id))
+    this.tasksCounted = parts.state.value(`${id}/tasks_counted`, 0)
+    this.stage = parts.state.value<string | null>(`${id}/stage`, null)
+    this.saveFailure = parts.state.value<ReturnType<Root['saveFailure']['get']>>(`${id}/save_failure`, null)
+  }
+
+  /** The folder's permission bits, or null if it is gone. A link in its place is not followed. */
+  mode(): number | null {
+    const stats = lstatOrNull(this.path)
+    return stats?.isDirectory() ? modeOf(stats) : null
+  }
+
+  isMissing(): boolean {
+    return this.mode() === null
+  }
+
+  head(): Head {
+    return this.isMissing() ? NO_HEAD : readHead(findRepository(this.path))
+  }
+
+  /** Newest first, autosaves included. */
+  snapshots(): Snapshot[] {
+    return this.#store.snapshots().filter(({ record }) => record.root_id === this.id)
+  }
+
+  /** The newest snapshot that passes the test. */
+  newest(test: (snapshot: Snapshot) => boolean = () => true): Snapshot | undefined {
+    return this.#store.snapshots().find((snapshot) => snapshot.record.root_id === this.id && test(snapshot))
+  }
+
+  lastCheckpoint(): Snapshot | undefined {
+    return this.newest(({ metadata }) => metadata.kind === 'checkpoint')
+  }
+
+  /** The `pre_restore` of the last restore. */
+  lastRestore(): Snapshot | undefined {
+    return this.newest(({ record }) => record.restore !== null)
+  }
+}

@@ -1,0 +1,166 @@
+import { BelayError, toReport } from '../../shared/errors.ts'
+import { formatBytes } from '../../shared/format.ts'
+import type {
+  Coverage,
+  OffSwitch,
+  Problem,
+  ProjectState,
+  ProjectSummary,
+  RootStatus,
+  RootSummary,
+} from '../../shared/projects.ts'
+import { describeSettingsProblem } from '../../shared/settings.ts'
+import { wasInterrupted } from '../restore/intent.ts'
+import { budgetExcessBytes } from '../retention/clean-up.ts'
+import { withCapture } from '../save/capture.ts'
+import { patternFor } from '../scan/patterns.ts'
+import { canInclude, describeLeftOut } from '../scan/reasons.ts'
+import { EMPTY_REF, lookUp, walkLeftOut, type TreeRef } from '../store/folder.ts'
+import type { Project } from './project.ts'
+import type { Root } from './root.ts'
+
+function summarizeRoot(root: Root): RootSummary {
+  return { path: root.path, branch: root.head().branch, missing: root.isMissing() }
+}
+
+function rootProblems(project: Project, root: Root): Problem[] {
+  const problems: Problem[] = []
+  const failure = root.isMissing() ? null : root.saveFailure.get()
+  if (failure) problems.push({ kind: 'save', message: `The last save failed: ${failure.message}`, hint: failure.hint })
+  if (wasInterrupted(project, root)) {
+    const hint = 'Finish it with `belay restore --finish`, or take it back with `belay undo`.'
+    problems.push({ kind: 'interrupted_restore', message: `A restore of ${root.path} was cut short.`, hint })
+  }
+  return problems
+}
+
+function projectProblems(project: Project): Problem[] {
+  const { file, problems, pending } = project.settings.view()
+  const unreadable = project.store.unreadable()
+  const excessBytes = budgetExcessBytes(project)
+  const found: (Problem | false)[] = [
+    project.mainRoot.isMissing() && {
+      kind: 'missing',
+      message: `The folder ${project.path} is missing.`,
+      hint: 'Its checkpoints are safe. Restore one to bring the folder back.',
+    },
+    ...problems.map((problem): Problem => ({
+      kind: 'settings',
+      message: `${file}, ${describeSettingsProblem(problem)}.`,
+      hint: 'The last good settings stay in force until it is fixed.',
+    })),
+    ...pending.map(({ key, value }): Problem => ({
+      kind: 'approval',
+      message: `The settings file asks for \`${key}: ${JSON.stringify(value)}\`.`,
+      hint: `It takes effect once you approve it, in Settings or with \`belay config approve ${key}\`.`,
+    })),
+    unreadable.length > 0 && {
+      kind: 'cleanup',
+      message: `The store is damaged, and cannot read ${unreadable.slice(0, 5).join(', ')}.`,
+      hint: 'The other checkpoints are listed as usual, and nothing is cleaned up.',
+    },
+    excessBytes > 0 && {
+      kind: 'cleanup',
+      message: `Autosaves are ${formatBytes(excessBytes)} over the disk budget.`,
+      hint: 'They are kept because an undo or a recent deletion needs them. Raise retention.budget_mb to allow that.',
+    },
+  ]
+  return found.filter((problem) => problem !== false)
+}
+
+function stateOf(project: Project, problems: readonly Problem[], offSwitch: OffSwitch | null): ProjectState {
+  if (project.mainRoot.isMissing()) return 'missing'
+  if (problems.some(({ kind }) => kind === 'save')) return 'unprotected'
+  if (offSwitch) return 'paused'
+  if (!project.mainRoot.newest()) return 'starting'
+  return problems.length > 0 ? 'needs_attention' : 'protected'
+}
+
+/** `hostProblems` are those that only the process around the project knows, such as a failing watcher. */
+export function summarizeProject(project: Project, hostProblems: readonly Problem[] = []): ProjectSummary {
+  const roots = project.roots()
+  const snapshots = project.store.snapshots()
+  const problems = [
+    ...projectProblems(project),
+    ...roots.flatMap((root) => rootProblems(project, root)),
+    ...hostProblems,
+  ]
+  const offSwitch = project.offSwitch()
+  return {
+    id: project.id,
+    name: project.name,
+    path: project.path,
+    state: stateOf(project, problems, offSwitch),
+    off_switch: offSwitch,
+    roots: roots.map(summarizeRoot),
+    last_saved_at: snapshots[0]?.metadata.timestamp ?? null,
+    last_checkpoint_at: snapshots.find(({ metadata }) => metadata.kind === 'checkpoint')?.metadata.timestamp ?? null,
+    problems,
+    work: project.work.current,
+  }
+}
+
+export function rootStatus(project: Project, root: Root): RootStatus {
+  const last = root.newest()
+  const lastRestore = root.lastRestore()
+  return {
+    ...summarizeRoot(root),
+    files_total: last?.metadata.files_total ?? 0,
+    left_out_total: last?.record.left_out_total ?? 0,
+    store_bytes: project.store.sizeBytes(),
+    last_saved_at: last?.metadata.timestamp ?? null,
+    last_checkpoint_at: root.lastCheckpoint()?.metadata.timestamp ?? null,
+    lines_counted: last?.record.counter.total ?? 0,
+    tasks_counted: root.tasksCounted.get(),
+    stage: root.stage.get(),
+    undo_id: lastRestore?.record.restore?.undo_id ?? lastRestore?.metadata.id ?? null,
+    interrupted_restore: wasInterrupted(project, root),
+  }
+}
+
+const OFF_SWITCHES: Readonly<Record<OffSwitch, string>> = {
+  pause: 'Automatic saves are paused. `belay config checkpoint enable` resumes them.',
+  settings: 'Automatic saves are off, because the settings say `enabled: false`.',
+  environment: 'Automatic saves are off, because DISABLE_CHECKPOINTS is set.',
+}
+
+/** What a save would hold right now. If the files cannot be scanned, what the last one held. */
+export async function coverageOf(project: Project, root: Root, summary: ProjectSummary): Promise<Coverage> {
+  const problems = summary.problems.map(({ message, hint }) => `${message} ${hint}`)
+  if (summary.off_switch) problems.unshift(OFF_SWITCHES[summary.off_switch])
+  const describe = ({ tree, filesTotal }: { tree: TreeRef; filesTotal: number }) => ({
+    files_total: filesTotal,
+    left_out: Array.from(walkLeftOut(project.store.objects, tree), ([path, { reason }]) => ({
+      path,
+      reason: describeLeftOut(reason),
+      can_include: canInclude(reason),
+    })),
+  })
+  const last = root.newest()
+  const asLastSaved = () => describe({ tree: last?.tree ?? EMPTY_REF, filesTotal: last?.metadata.files_total ?? 0 })
+  let isProtected = !root.isMissing() && ['protected', 'needs_attention'].includes(summary.state)
+  const held = root.isMissing()
+    ? asLastSaved()
+    : await withCapture(project, root, describe).catch((error: unknown) => {
+        problems.push(`The files cannot be saved: ${toReport(error).message}`)
+        isProtected = false
+        return asLastSaved()
+      })
+  return { protected: isProtected, problems, store_bytes: project.store.sizeBytes(), ...held }
+}
+
+/** Adds the pattern that brings one left-out path in. */
+export async function includePath(project: Project, root: Root, path: string): Promise<void> {
+  const found = await withCapture(project, root, ({ tree }) => lookUp(project.store.objects, tree, path))
+  if (!found)
+    throw new BelayError('not_found', `${path} is not in the project.`, '`belay coverage` lists what is left out.')
+  if (!('reason' in found)) return
+  if (!canInclude(found.reason)) {
+    throw new BelayError(
+      'refused',
+      `${path} cannot be included. ${describeLeftOut(found.reason)}.`,
+      'Back it up some other way.',
+    )
+  }
+  project.settings.set('files.include', [...project.settings.values['files.include'], patternFor(path)])
+}

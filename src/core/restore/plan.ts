@@ -1,0 +1,150 @@
+import { createHash } from 'node:crypto'
+import { readdirSync } from 'node:fs'
+import { BelayError } from '../../shared/errors.ts'
+import type { PathWithReason, RestorePlan, RestoreRequest } from '../../shared/restore.ts'
+import { lstatOrNull, projectPath, realPath, relativeInside, requireAbsolute } from '../files/paths.ts'
+import type { Head } from '../git/repository.ts'
+import { findSnapshot } from '../project/find-snapshot.ts'
+import { projectsFolder } from '../project/layout.ts'
+import type { Project } from '../project/project.ts'
+import type { Root } from '../project/root.ts'
+import { describeLeftOut } from '../scan/reasons.ts'
+import { lookUp, type TreeRef } from '../store/folder.ts'
+import type { ObjectReader } from '../store/objects.ts'
+import type { Snapshot } from '../store/snapshot.ts'
+import { wasInterrupted } from './intent.ts'
+import { planSteps } from './planner.ts'
+import { scopeOfPaths, scopeOfTouched, type Scope } from './scope.ts'
+import { summarize, type Step } from './steps.ts'
+import { databaseWarnings, gapWarnings, headWarnings } from './warnings.ts'
+
+/** A request, with its ids and paths resolved. */
+export interface Goal {
+  readonly action: RestoreRequest['action']
+  readonly root: Root
+  readonly target: Snapshot
+  readonly scope: Scope
+  /** Null for a restore in place. */
+  readonly elsewhere: string | null
+  /** When this finishes an interrupted restore: where the undo of that one leads, and what it was to touch. */
+  readonly resumes: { readonly undoId: string; readonly touched: readonly string[] } | null
+}
+
+export const TOUCHED_ATTACHMENT = 'touched.json'
+
+/** The paths that the restore behind a `pre_restore` checkpoint set out to change. */
+export function touchedBy(project: Project, preRestore: Snapshot | undefined): readonly string[] {
+  const oid = preRestore?.attachments[TOUCHED_ATTACHMENT]
+  return oid ? (JSON.parse(project.store.objects.read(oid).body.toString()) as string[]) : []
+}
+
+export function resolveGoal(project: Project, here: Root, request: RestoreRequest): Goal {
+  const { action } = request
+  if (action === 'restore') {
+    const target = findSnapshot(project, here, request.id)
+    const scope = scopeOfPaths((request.paths ?? []).map(projectPath))
+    const elsewhere = request.to === undefined ? null : requireEmptyFolder(project, request.to)
+    if (elsewhere === null) requireOwnRoot(here, target)
+    return { action, root: here, target, scope, elsewhere, resumes: null }
+  }
+
+  const last = here.lastRestore()
+  if (action === 'finish' && !(last && wasInterrupted(project, here))) {
+    throw new BelayError('not_found', 'No restore was cut short here.', 'There is nothing to finish.')
+  }
+  if (!last?.record.restore) {
+    throw new BelayError(
+      'not_found',
+      'There is no restore to undo.',
+      '`belay list` shows the checkpoints that you can restore.',
+    )
+  }
+  const undoId = last.record.restore.undo_id ?? last.metadata.id
+  const target = findSnapshot(project, here, action === 'undo' ? undoId : last.record.restore.target_id)
+  requireOwnRoot(here, target)
+  const touched = touchedBy(project, last)
+  const resumes = action === 'finish' ? { undoId, touched } : null
+  return { action, root: here, target, scope: scopeOfTouched(touched), elsewhere: null, resumes }
+}
+
+function requireOwnRoot(root: Root, { metadata, record }: Snapshot): void {
+  if (record.root_id !== root.id) {
+    throw new BelayError(
+      'refused',
+      `${metadata.id} is a checkpoint of ${metadata.root}, not of ${root.path}.`,
+      'Restore it from that folder, or into a new one with --to.',
+    )
+  }
+  if (root.isMissing() && lstatOrNull(root.path)) {
+    throw new BelayError(
+      'refused',
+      `A file or a link has taken the place of the folder ${root.path}.`,
+      'Move it away, or restore into a new folder with --to.',
+    )
+  }
+}
+
+function requireEmptyFolder(project: Project, to: string): string {
+  const folder = realPath(requireAbsolute(to))
+  if (relativeInside(projectsFolder(project.home), folder) !== null || folder.split(/[\\/]/).includes('.git')) {
+    throw new BelayError('refused', `${to} is inside Belay's or git's own data.`, 'Choose another folder.')
+  }
+  const stats = lstatOrNull(folder)
+  if (!stats || (stats.isDirectory() && readdirSync(folder).length === 0)) return folder
+  throw new BelayError(
+    'refused',
+    `${to} is not ${stats.isDirectory() ? 'empty' : 'a folder'}.`,
+    'Choose a new or empty folder.',
+  )
+}
+
+/** `current` is the destination as just saved. */
+export async function planGoal(
+  reader: ObjectReader,
+  goal: Goal,
+  current: { readonly tree: TreeRef; readonly head: Head },
+): Promise<{ plan: RestorePlan; steps: readonly Step[] }> {
+  const { target, scope, elsewhere } = goal
+  const destination = elsewhere ?? goal.root.path
+  const uncovered = scope.named.flatMap((path) => checkNamed(reader, target, current.tree, path))
+  const planned = await planSteps({
+    reader,
+    destination,
+    target: target.tree,
+    targetRules: target.record.rules,
+    current: current.tree,
+    scope,
+  })
+  // A copy of a worktree's link would share that worktree's index and HEAD.
+  const steps = elsewhere === null ? planned.steps : planned.steps.filter(({ path }) => path !== '.git')
+
+  const { id, reason, timestamp } = target.metadata
+  const lists = { ...summarize(steps), kept: [...uncovered, ...planned.kept] }
+  const warnings = [
+    ...headWarnings(target, current.head),
+    ...databaseWarnings(destination, steps),
+    ...(goal.action === 'restore' ? gapWarnings(reader, target, destination, scope) : []),
+  ]
+  const token = createHash('sha1')
+    .update(JSON.stringify([goal.action, target.tree, destination, lists]))
+    .digest('hex')
+  const preserved = planned.preserved.filter(({ path }) => !uncovered.some((named) => named.path === path))
+  return { steps, plan: { token, target: { id, reason, timestamp }, destination, ...lists, preserved, warnings } }
+}
+
+/** A path that neither side has is a typing mistake. One that the target left out cannot be restored. */
+function checkNamed(reader: ObjectReader, target: Snapshot, current: TreeRef, path: string): PathWithReason[] {
+  const then = lookUp(reader, target.tree, path)
+  if (then && 'reason' in then)
+    return [{ path, reason: `That checkpoint does not hold it. ${describeLeftOut(then.reason)}` }]
+  if (then) return []
+  const now = lookUp(reader, current, path)
+  if (now && 'reason' in now)
+    return [{ path, reason: `It is not saved, so it is not deleted. ${describeLeftOut(now.reason)}` }]
+  if (now) return []
+  throw new BelayError(
+    'not_found',
+    `${target.metadata.id} does not hold ${path}.`,
+    `Check the name. \`belay log\` lists the saved versions of a file.`,
+  )
+}

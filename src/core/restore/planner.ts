@@ -1,0 +1,202 @@
+import type { PathWithReason } from '../../shared/restore.ts'
+import { COMPANION_SUFFIXES, databaseOf } from '../files/databases.ts'
+import { childPath, lstatOrNull } from '../files/paths.ts'
+import { Pacer } from '../pacer.ts'
+import { Patterns } from '../scan/patterns.ts'
+import { HASH_ONLY, isPathFault, readFile } from '../scan/read-file.ts'
+import { describeLeftOut, isForeign } from '../scan/reasons.ts'
+import { EMPTY_FOLDER, readFolder, sameContent, sameRef } from '../store/folder.ts'
+import type { Entry, FileEntry, Folder, FolderEntry, LeftOut, TreeRef } from '../store/folder.ts'
+import { damagedStore, type ObjectReader } from '../store/objects.ts'
+import type { FileRules } from '../store/snapshot.ts'
+import type { Scope } from './scope.ts'
+import type { Step } from './steps.ts'
+
+export interface PlanInput {
+  readonly reader: ObjectReader
+  readonly destination: string
+  readonly target: TreeRef
+  /** The rules that the target was saved under. */
+  readonly targetRules: FileRules
+  /** The destination's files, just saved. */
+  readonly current: TreeRef
+  readonly scope: Scope
+}
+
+export interface Planned {
+  /** In order: a folder is made before its content, and removed after it. */
+  readonly steps: readonly Step[]
+  readonly kept: readonly PathWithReason[]
+  readonly preserved: readonly PathWithReason[]
+}
+
+const NOT_COVERED = 'That checkpoint did not cover it, so it is not deleted'
+
+/** Works out the steps that turn the current tree into the target, without destroying anything unsaved. */
+export async function planSteps(input: PlanInput): Promise<Planned> {
+  const planner = new Planner(input)
+  await planner.folder('', readFolder(input.reader, input.target), readFolder(input.reader, input.current))
+  return { steps: planner.steps, kept: planner.kept, preserved: planner.preserved }
+}
+
+class Planner {
+  readonly steps: Step[] = []
+  readonly kept: PathWithReason[] = []
+  readonly preserved: PathWithReason[] = []
+  readonly #input: PlanInput
+  readonly #include: Patterns
+  readonly #exclude: Patterns
+  readonly #pacer = new Pacer()
+
+  constructor(input: PlanInput) {
+    this.#input = input
+    this.#include = new Patterns(input.targetRules.include)
+    this.#exclude = new Patterns(input.targetRules.exclude)
+  }
+
+  /** Returns whether everything now in the folder is planned to go. */
+  async folder(at: string, target: Folder, current: Folder): Promise<boolean> {
+    const { scope } = this.#input
+    if (this.#pacer.due) await this.#pacer.pause()
+    let empties = current.leftOut.size === 0
+    // Deletions come first: on a disk that ignores case, `Readme` must go before `README` arrives.
+    for (const [name, have] of current.entries) {
+      if (target.entries.has(name)) continue
+      const path = childPath(at, name)
+      if (target.leftOut.has(name)) {
+        if (scope.covers(path)) this.preserved.push({ path, reason: NOT_COVERED })
+        empties = false
+      } else if (!(await this.#remove(path, have))) {
+        empties = false
+      }
+    }
+    for (const [name, wanted] of target.entries) {
+      const path = childPath(at, name)
+      if (!scope.covers(path) && !(wanted.type === 'folder' && scope.reachesInto(path))) continue
+      if (wanted.type === 'folder' && name.toLowerCase() === '.git')
+        throw damagedStore(`it holds ${path}, which Belay never saves`)
+      const leftOut = current.leftOut.get(name)
+      const have = current.entries.get(name)
+      if (leftOut) await this.#besideUnsaved(path, wanted, leftOut)
+      else if (wanted.type === 'folder') await this.#restoreFolder(path, wanted, have)
+      else await this.#restoreFile(path, wanted, have, databaseDiffers(name, target, current))
+    }
+    return empties
+  }
+
+  async #restoreFile(path: string, wanted: FileEntry, have: Entry | undefined, evenIfSame: boolean): Promise<void> {
+    if (have?.type === 'folder') {
+      if (await this.#remove(path, have)) this.steps.push({ action: 'write', path, wanted, saved: null })
+      else this.kept.push({ path, reason: 'A folder is in its place, with things in it that must stay' })
+    } else if (!have) {
+      this.steps.push({ action: 'write', path, wanted, saved: null })
+    } else if ((evenIfSame || !sameContent(have, wanted)) && !this.#isSpared(path)) {
+      this.steps.push({ action: 'write', path, wanted, saved: have })
+    }
+  }
+
+  async #restoreFolder(path: string, wanted: FolderEntry, have: Entry | undefined): Promise<void> {
+    const { reader, scope } = this.#input
+    if (have?.type === 'folder') {
+      if (!sameRef(have.ref, wanted.ref))
+        await this.folder(path, readFolder(reader, wanted.ref), readFolder(reader, have.ref))
+      if (have.mode !== wanted.mode && scope.covers(path))
+        this.steps.push({ action: 'set_folder_mode', path, mode: wanted.mode })
+      return
+    }
+    const content = readFolder(reader, wanted.ref)
+    const start = this.steps.length
+    if (have) this.steps.push({ action: 'delete', path, saved: have })
+    this.steps.push({ action: 'make_folder', path, mode: wanted.mode, isEmpty: content.entries.size === 0 })
+    const opened = this.steps.length
+    await this.folder(path, content, EMPTY_FOLDER)
+    // It was only on the way to a path that the target turned out not to have.
+    if (this.steps.length === opened && !scope.covers(path)) this.steps.length = start
+  }
+
+  /** Plans to delete something that the target does not have, and returns whether it will be gone. */
+  async #remove(path: string, have: Entry): Promise<boolean> {
+    const { reader, scope } = this.#input
+    const isCovered = scope.covers(path)
+    if (!isCovered && !(have.type === 'folder' && scope.reachesInto(path))) return false
+    if (isCovered && this.#isSpared(path)) return false
+    if (isCovered && !this.#targetWouldHold(path, have)) {
+      this.preserved.push({ path, reason: NOT_COVERED })
+      return false
+    }
+    if (have.type !== 'folder') {
+      this.steps.push({ action: 'delete', path, saved: have })
+      return true
+    }
+    const content = readFolder(reader, have.ref)
+    if (!(await this.folder(path, EMPTY_FOLDER, content)) || !isCovered) return false
+    this.steps.push({ action: 'remove_folder', path, isEmpty: content.entries.size === 0 })
+    return true
+  }
+
+  /** The path is left out today, so what is there is not saved. Missing things come back; nothing is replaced. */
+  async #besideUnsaved(path: string, wanted: Entry, leftOut: LeftOut): Promise<void> {
+    const { reader, scope, destination } = this.#input
+    const absolutePath = `${destination}/${path}`
+    if (this.#pacer.due) await this.#pacer.pause()
+    try {
+      const stats = lstatOrNull(absolutePath)
+      if (isForeign(leftOut.reason)) {
+        this.preserved.push({ path, reason: describeLeftOut(leftOut.reason) })
+        return
+      }
+      if (!stats) {
+        await (wanted.type === 'folder'
+          ? this.#restoreFolder(path, wanted, undefined)
+          : this.#restoreFile(path, wanted, undefined, false))
+        return
+      }
+      if (wanted.type === 'folder' && stats.isDirectory()) {
+        for (const [name, entry] of readFolder(reader, wanted.ref).entries) {
+          const inner = childPath(path, name)
+          if (scope.covers(inner) || scope.reachesInto(inner)) await this.#besideUnsaved(inner, entry, leftOut)
+        }
+        return
+      }
+      if (
+        wanted.type !== 'folder' &&
+        stats.size === reader.sizeOf(wanted.oid) &&
+        (stats.isFile() || stats.isSymbolicLink())
+      ) {
+        const onDisk = await readFile(absolutePath, HASH_ONLY)
+        if (typeof onDisk === 'object' && onDisk.oid === wanted.oid) return
+      }
+    } catch (error) {
+      if (!isPathFault(error)) throw error
+    }
+    this.kept.push({
+      path,
+      reason: `What is there now is not saved, so it is not overwritten. ${describeLeftOut(leftOut.reason)}`,
+    })
+  }
+
+  #isSpared(path: string): boolean {
+    const reason = this.#input.scope.spares(path)
+    if (reason) this.preserved.push({ path, reason })
+    return reason !== null
+  }
+
+  /** Its absence from the target proves nothing if the rules of that day would have left it out. */
+  #targetWouldHold(path: string, have: Entry): boolean {
+    const { reader, targetRules } = this.#input
+    const isFolder = have.type === 'folder'
+    if (this.#include.matches(path, isFolder) || (!isFolder && databaseOf(path) !== null)) return true
+    if (this.#exclude.matches(path, isFolder)) return false
+    return isFolder || reader.sizeOf(have.oid) <= targetRules.max_file_mb * 1024 * 1024
+  }
+}
+
+/** If any file of a SQLite database differs, all are rewritten: a program that has some open must not mix old and new. */
+function databaseDiffers(name: string, target: Folder, current: Folder): boolean {
+  const database = databaseOf(name) ?? name
+  if (!target.entries.has(database)) return false
+  const oidOf = (entry: Entry | undefined): string | null => (entry && entry.type !== 'folder' ? entry.oid : null)
+  return ['', ...COMPANION_SUFFIXES].some(
+    (suffix) => oidOf(target.entries.get(database + suffix)) !== oidOf(current.entries.get(database + suffix)),
+  )
+}

@@ -1,0 +1,32 @@
+import type { FileEntry } from '../store/folder.ts'
+
+/** One change to the disk. `saved` is what must still be at the path, or null if nothing may be. */
+export type Step = { readonly path: string } & (
+  | { readonly action: 'write'; readonly wanted: FileEntry; readonly saved: FileEntry | null }
+  | { readonly action: 'delete'; readonly saved: FileEntry }
+  | { readonly action: 'make_folder'; readonly mode: number; readonly isEmpty: boolean }
+  | { readonly action: 'remove_folder'; readonly isEmpty: boolean }
+  | { readonly action: 'set_folder_mode'; readonly mode: number }
+)
+
+export interface StepSummary {
+  readonly rewrite: readonly string[]
+  readonly bring_back: readonly string[]
+  readonly delete: readonly string[]
+}
+
+/** What a person needs to see. A folder that comes or goes with its files is not listed apart from them. */
+export function summarize(steps: readonly Step[]): StepSummary {
+  const summary = { rewrite: [] as string[], bring_back: [] as string[], delete: [] as string[] }
+  for (const step of steps) {
+    if (step.action === 'write') (step.saved ? summary.rewrite : summary.bring_back).push(step.path)
+    else if (step.action === 'delete') summary.delete.push(step.path)
+    else if (step.action === 'set_folder_mode') summary.rewrite.push(`${step.path}/`)
+    else if (step.isEmpty) (step.action === 'make_folder' ? summary.bring_back : summary.delete).push(`${step.path}/`)
+  }
+  return {
+    rewrite: summary.rewrite.toSorted(),
+    bring_back: summary.bring_back.toSorted(),
+    delete: summary.delete.toSorted(),
+  }
+}

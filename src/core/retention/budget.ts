@@ -1,0 +1,54 @@
+import { Pacer } from '../pacer.ts'
+import type { Project } from '../project/project.ts'
+import type { Oid } from '../store/objects.ts'
+import { reachableObjects } from '../store/reachable.ts'
+import { refNameOf, type Snapshot } from '../store/snapshot.ts'
+import { precededRecentDeletion, removableAutosaves } from './policy.ts'
+
+export interface BudgetVerdict {
+  readonly evicted: readonly Snapshot[]
+  /** By how much the autosaves that must stay exceed the budget by themselves. */
+  readonly excessBytes: number
+}
+
+/** The budget counts only bytes that no listed checkpoint holds, and takes the oldest autosaves first. */
+export async function applyBudget(project: Project, nowMs: number): Promise<BudgetVerdict> {
+  const { store } = project
+  const budgetBytes = project.settings.values['retention.budget_mb'] * 1024 * 1024
+  if (store.sizeBytes() <= budgetBytes) return { evicted: [], excessBytes: 0 }
+
+  const evictable = new Set(
+    project.roots().flatMap((root) => {
+      const snapshots = root.isMissing() ? [] : root.snapshots()
+      const nextOf = new Map(snapshots.map((snapshot, index) => [snapshot, snapshots[index - 1]]))
+      return removableAutosaves(snapshots).filter(
+        (snapshot) => !precededRecentDeletion(snapshot, nextOf.get(snapshot), nowMs),
+      )
+    }),
+  )
+  const snapshots = store.snapshots()
+  const commits = store.commits()
+  const seen = new Set<Oid>()
+  const pacer = new Pacer()
+  const addedBytes = async (group: readonly Snapshot[]): Promise<number> => {
+    let bytes = 0
+    for (const commit of group.flatMap((snapshot) => commits.get(refNameOf(snapshot)) ?? [])) {
+      for (const oid of reachableObjects(store.objects, commit, (known) => seen.has(known))) {
+        seen.add(oid)
+        bytes += store.objects.storedBytes(oid)
+        if (pacer.due) await pacer.pause()
+      }
+    }
+    return bytes
+  }
+
+  await addedBytes(snapshots.filter(({ metadata }) => metadata.kind === 'checkpoint'))
+  const fixedBytes = await addedBytes(snapshots.filter((snapshot) => !evictable.has(snapshot)))
+  let usedBytes = fixedBytes
+  const evicted: Snapshot[] = []
+  for (const snapshot of snapshots.filter((candidate) => evictable.has(candidate))) {
+    if (usedBytes <= budgetBytes) usedBytes += await addedBytes([snapshot])
+    if (usedBytes > budgetBytes) evicted.push(snapshot)
+  }
+  return { evicted, excessBytes: Math.max(0, fixedBytes - budgetBytes) }
+}

@@ -1,0 +1,114 @@
+import { counted, formatBytes } from '../../shared/format.ts'
+import { DAY_MS, HOUR_MS } from '../clock.ts'
+import type { Project } from '../project/project.ts'
+import { dropUnusedContent, hasTooManyPacks, mergeSmallPacks } from '../store/compaction.ts'
+import { damagedStore } from '../store/objects.ts'
+import type { Snapshot } from '../store/snapshot.ts'
+import { applyBudget } from './budget.ts'
+import { expiredAutosaves, removableAutosaves, surplusCheckpoints } from './policy.ts'
+import { retireSurplus } from './retire.ts'
+
+interface CleanupState {
+  /** When the store is next rewritten to free the room of removed snapshots. Null if none was removed. */
+  readonly compact_at_ms: number | null
+  readonly budget_checked: { readonly at_ms: number; readonly store_bytes: number; readonly budget_mb: number } | null
+  readonly excess_bytes: number
+}
+
+const stateOf = (project: Project) =>
+  project.state.value<CleanupState>('cleanup', { compact_at_ms: null, budget_checked: null, excess_bytes: 0 })
+
+/** Rewriting a large store takes a while, so routine expiry waits and shares one rewrite a day. */
+export function scheduleCompaction(project: Project, delayMs: number): void {
+  const state = stateOf(project)
+  const stored = state.get()
+  state.trySet({ ...stored, compact_at_ms: Math.min(stored.compact_at_ms ?? Infinity, project.clock.now() + delayMs) })
+}
+
+/** By how much the autosaves that may not be removed exceed the budget. */
+export function budgetExcessBytes(project: Project): number {
+  return stateOf(project).get().excess_bytes
+}
+
+/** Applies retention and frees disk space. The caller holds the clean-up lock. */
+export async function cleanUp(project: Project, signal?: AbortSignal): Promise<void> {
+  const { store } = project
+  const [unreadable] = store.unreadable()
+  if (unreadable) throw damagedStore(`${unreadable} cannot be read`)
+  const nowMs = project.clock.now()
+  const settings = project.settings.values
+
+  for (const root of project.roots().filter((candidate) => !candidate.isMissing())) {
+    if (surplusCheckpoints(root.snapshots(), settings).length > 0)
+      await project.writes.run((lock) => retireSurplus(project, root, lock))
+    await remove(project, expiredAutosaves(root.snapshots(), settings, nowMs), {
+      because: 'had aged out',
+      compactInMs: DAY_MS,
+    })
+  }
+  await enforceBudget(project, nowMs)
+
+  const state = stateOf(project)
+  const { compact_at_ms } = state.get()
+  if (compact_at_ms !== null && compact_at_ms <= project.clock.now()) {
+    // Cleared first, so that a delete made during the rewrite asks for another.
+    state.set({ ...state.get(), compact_at_ms: null })
+    await dropUnusedContent(project, signal).catch((error: unknown) => {
+      scheduleCompaction(project, signal?.aborted ? 0 : HOUR_MS)
+      throw error
+    })
+    project.journal.changed()
+  } else if (hasTooManyPacks(store)) {
+    await mergeSmallPacks(project, signal)
+  }
+}
+
+/** Weighing reads every tree, so it is repeated only after an hour, some growth, or a new budget. */
+async function enforceBudget(project: Project, nowMs: number): Promise<void> {
+  const state = stateOf(project)
+  const last = state.get()
+  const checked = {
+    at_ms: nowMs,
+    store_bytes: project.store.sizeBytes(),
+    budget_mb: project.settings.values['retention.budget_mb'],
+  }
+  const earlier = last.budget_checked
+  const hasGrown = Math.abs(checked.store_bytes - (earlier?.store_bytes ?? 0)) > checked.budget_mb * 1024 * 1024 * 0.05
+  if (earlier?.budget_mb === checked.budget_mb && nowMs - earlier.at_ms < HOUR_MS && !hasGrown) return
+
+  const { evicted, excessBytes } = await applyBudget(project, nowMs)
+  await remove(project, evicted, { because: 'did not fit the disk budget', compactInMs: 0 })
+  state.set({ ...state.get(), budget_checked: checked, excess_bytes: excessBytes })
+  if (excessBytes > 0 && last.excess_bytes === 0) {
+    const message = `Autosaves are ${formatBytes(excessBytes)} over the disk budget`
+    project.journal.record({
+      kind: 'cleanup',
+      level: 'warning',
+      message,
+      detail: 'They are kept: an undo or a recent deletion needs them.',
+    })
+  }
+}
+
+async function remove(
+  project: Project,
+  chosen: readonly Snapshot[],
+  why: { because: string; compactInMs: number },
+): Promise<void> {
+  // A tag in the project's repository must go first, or nothing would remember it.
+  const ids = new Set(chosen.filter(({ record }) => record.project_tag === null).map(({ metadata }) => metadata.id))
+  if (ids.size === 0) return
+  const count = await project.writes.run((lock) =>
+    project.store.write(lock, (batch) => {
+      // One may have been pinned or restored since it was chosen.
+      const removable = project
+        .roots()
+        .flatMap((root) => (root.isMissing() ? [] : removableAutosaves(root.snapshots())))
+      const doomed = removable.filter(({ metadata }) => ids.has(metadata.id))
+      for (const snapshot of doomed) batch.remove(snapshot)
+      return doomed.length
+    }),
+  )
+  scheduleCompaction(project, why.compactInMs)
+  project.journal.record({ kind: 'cleanup', message: `Removed ${counted(count, 'autosave')} that ${why.because}` })
+}

@@ -1,0 +1,54 @@
+import type { Metadata } from '../../shared/snapshots.ts'
+import { removeProjectTag } from '../archive/project-tag.ts'
+import { findSnapshot } from '../project/find-snapshot.ts'
+import type { Project } from '../project/project.ts'
+import type { Root } from '../project/root.ts'
+import { compare, factsOf } from '../save/draft.ts'
+import { EMPTY_REF, sameRef } from '../store/folder.ts'
+import { scheduleCompaction } from './clean-up.ts'
+import { retireSurplus } from './retire.ts'
+
+/** Pinning a checkpoint that fell off the list puts it back there. */
+export function setPinned(project: Project, root: Root, id: string, pinned: boolean): Promise<Metadata> {
+  return project.writes.run(async (lock) => {
+    const snapshot = findSnapshot(project, root, id)
+    const returns = pinned && snapshot.record.retired_at !== null
+    const metadata: Metadata = { ...snapshot.metadata, pinned, ...(returns && { kind: 'checkpoint' }) }
+    const record = { ...snapshot.record, ...(returns && { retired_at: null }) }
+    await project.store.write(lock, ({ put }) => put({ ...snapshot, metadata, record }))
+    await retireSurplus(project, project.rootAt(metadata.root), lock)
+    project.journal.changed()
+    return findSnapshot(project, root, metadata.id).metadata
+  })
+}
+
+/** Snapshots that were compared with it are compared with its predecessor instead, or they would keep its content. */
+export function deleteSnapshot(project: Project, root: Root, id: string): Promise<Metadata> {
+  return project.writes.run(async (lock) => {
+    const doomed = findSnapshot(project, root, id)
+    const { sequence, root_id } = doomed.record
+    const others = project.store
+      .snapshots()
+      .filter((snapshot) => snapshot.record.root_id === root_id && snapshot !== doomed)
+    const predecessor = others.find(
+      ({ record, metadata }) => record.sequence < sequence && metadata.kind === 'checkpoint',
+    )
+    const isStillHeld = others.some(({ tree }) => sameRef(tree, doomed.tree))
+    await removeProjectTag(project, doomed)
+    await project.store.write(lock, async (batch) => {
+      for (const snapshot of isStillHeld ? [] : others.filter(({ base }) => sameRef(base, doomed.tree))) {
+        const { base, changes } = await compare(project, batch.objects, predecessor?.tree ?? EMPTY_REF, snapshot.tree)
+        batch.put({ ...snapshot, base, metadata: { ...snapshot.metadata, ...factsOf(changes) } })
+      }
+      batch.remove(doomed)
+    })
+    scheduleCompaction(project, 0)
+    project.journal.record({
+      kind: 'cleanup',
+      message: `Deleted “${doomed.metadata.reason}”`,
+      detail: doomed.metadata.id,
+      root: root.path,
+    })
+    return doomed.metadata
+  })
+}

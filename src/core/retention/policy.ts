@@ -1,0 +1,53 @@
+import type { Settings } from '../../shared/settings.ts'
+import { DAY_MS, HOUR_MS } from '../clock.ts'
+import { answersTo } from '../project/find-snapshot.ts'
+import type { Snapshot } from '../store/snapshot.ts'
+
+// Each function takes one root's snapshots, newest first.
+
+/** The checkpoints that no longer fit on the list. Milestones and pins do not count. */
+export function surplusCheckpoints(snapshots: readonly Snapshot[], settings: Settings): Snapshot[] {
+  const isKept = ({ metadata }: Snapshot): boolean =>
+    metadata.pinned || (metadata.milestone && settings['retention.preserve_milestones'])
+  return snapshots
+    .filter((snapshot) => snapshot.metadata.kind === 'checkpoint' && !isKept(snapshot))
+    .slice(settings['retention.max_checkpoints'])
+}
+
+/** The autosaves that clean-up may take. Never the newest state, a pin, or what an undo or the counters need. */
+export function removableAutosaves(snapshots: readonly Snapshot[]): Snapshot[] {
+  const [newest] = snapshots
+  const lastRestore = snapshots.find(({ record }) => record.restore)
+  const restoreIds = [lastRestore?.record.restore?.undo_id, lastRestore?.record.restore?.target_id].filter(
+    (id) => typeof id === 'string',
+  )
+  return snapshots.filter(
+    (snapshot) =>
+      snapshot.metadata.kind === 'autosave' &&
+      !snapshot.metadata.pinned &&
+      snapshot !== newest &&
+      snapshot !== lastRestore &&
+      snapshot.record.sequence !== newest?.record.counter.origin_sequence &&
+      !restoreIds.some((id) => answersTo(snapshot, id)),
+  )
+}
+
+/** Plain autosaves thin to hourly after a day. They, and checkpoints that fell off the list, end after `autosave_days`. */
+export function expiredAutosaves(snapshots: readonly Snapshot[], settings: Settings, nowMs: number): Snapshot[] {
+  const hoursHeld = new Set<number>()
+  return removableAutosaves(snapshots).filter(({ metadata, record }) => {
+    const sinceMs = Date.parse(record.retired_at ?? metadata.timestamp)
+    if (nowMs - sinceMs >= settings['retention.autosave_days'] * DAY_MS) return true
+    if (record.retired_at !== null || nowMs - sinceMs < DAY_MS) return false
+    const hour = Math.floor(sinceMs / HOUR_MS)
+    const isSpare = hoursHeld.has(hour)
+    hoursHeld.add(hour)
+    return isSpare
+  })
+}
+
+export function precededRecentDeletion({ metadata }: Snapshot, next: Snapshot | undefined, nowMs: number): boolean {
+  if (metadata.trigger !== 'destructive_op' && metadata.loss === null) return false
+  // The deletion shows in the snapshot that follows, which may be much younger.
+  return nowMs - Date.parse((next?.metadata ?? metadata).timestamp) < DAY_MS
+}

@@ -1,0 +1,55 @@
+import type { Metadata } from '../../shared/snapshots.ts'
+import type { Project } from '../project/project.ts'
+import type { Root } from '../project/root.ts'
+import { missingFolder } from './capture.ts'
+import { save } from './save.ts'
+import { hasEnoughTasks } from './triggers.ts'
+
+// The occasions for a save, each with its own rule on the switches that stop automatic ones.
+
+/** Always saves, even with nothing changed and everything switched off. */
+export async function takeCheckpoint(project: Project, root: Root, text = ''): Promise<Metadata> {
+  const description = text.trim() || null
+  const reason = description?.split(/[\r\n]/)[0]?.slice(0, 200) ?? 'Manual checkpoint'
+  const { metadata } = await project.writes.run((lock) =>
+    save(project, root, lock, { label: { trigger: 'manual', reason, description } }),
+  )
+  return metadata
+}
+
+/** Adding a project asks for its first snapshot, so the switches do not apply. */
+export async function takeBaseline(project: Project, root: Root): Promise<void> {
+  await project.writes.run(async (lock) => {
+    if (root.isMissing()) throw missingFolder(root)
+    if (!root.newest() || project.offSwitch() === null) await save(project, root, lock)
+  })
+}
+
+/** A checkpoint if a trigger holds, an autosave if only the files have changed, and otherwise nothing. */
+export async function saveIfDue(project: Project, root: Root): Promise<void> {
+  await project.writes.run(async (lock) => {
+    if (project.offSwitch() === null && (!root.isMissing() || root.newest())) await save(project, root, lock)
+  })
+}
+
+export async function saveIfEnoughTasks(project: Project, root: Root): Promise<void> {
+  if (hasEnoughTasks(project.settings.values, root.tasksCounted.get())) await saveIfDue(project, root)
+}
+
+/** Returns the milestone, or null if `mayCheckpoint` or the settings rule one out. */
+export function completeStage(
+  project: Project,
+  root: Root,
+  stage: string,
+  mayCheckpoint: boolean,
+): Promise<Metadata | null> {
+  return project.writes.run(async (lock) => {
+    const isOn =
+      mayCheckpoint && project.offSwitch() === null && project.settings.values['triggers.stage_completion.enabled']
+    const label = { trigger: 'stage_completion', reason: `Stage ${stage} complete`, stage } as const
+    const milestone = isOn ? await save(project, root, lock, { label }) : null
+    if (root.stage.get() === stage) root.stage.set(null)
+    project.journal.changed()
+    return milestone?.metadata ?? null
+  })
+}

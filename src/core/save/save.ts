@@ -1,0 +1,189 @@
+import { BelayError, toReport } from '../../shared/errors.ts'
+import { counted } from '../../shared/format.ts'
+import { isAuthored, sumLines } from '../diff/changes.ts'
+import { switchedBranch } from '../git/branch-switch.ts'
+import { findRepository } from '../git/repository.ts'
+import type { HeldLock } from '../lock.ts'
+import type { Project } from '../project/project.ts'
+import type { Root } from '../project/root.ts'
+import { retireSurplus } from '../retention/retire.ts'
+import { describeLeftOut, isForeign } from '../scan/reasons.ts'
+import { EMPTY_REF, sameRef } from '../store/folder.ts'
+import type { LineCounter, Snapshot } from '../store/snapshot.ts'
+import type { Batch } from '../store/store.ts'
+import { capture, missingFolder, type Capture } from './capture.ts'
+import { captureOf, compare, Drafts, type Comparison } from './draft.ts'
+import type { Label } from './identity.ts'
+import { isMassDeletion } from './loss.ts'
+import { markMassDeletion } from './mass-deletion.ts'
+import { dueLabels, highestRisk } from './triggers.ts'
+
+export interface SaveRequest {
+  /** Without one, the triggers decide between a checkpoint, an autosave and nothing. */
+  readonly label?: Label
+  /** The changes are a restore's, so they count towards no trigger. */
+  readonly afterRestore?: boolean
+  /** Changes the new snapshot before it is written. If it throws, nothing is saved. */
+  readonly amend?: (snapshot: Snapshot, batch: Batch) => Snapshot | Promise<Snapshot>
+}
+
+const AUTOSAVE: Label = { trigger: 'autosave', reason: 'Autosave' }
+
+/** Saves a root, and returns the snapshot that now holds its files: a new one, or the last if nothing called for that. */
+export async function save(project: Project, root: Root, lock: HeldLock, request: SaveRequest = {}): Promise<Snapshot> {
+  let snapshot: Snapshot
+  try {
+    project.rememberWorktree(root)
+    snapshot = await project.store.write(lock, (batch) => saveInto(batch, project, root, request))
+  } catch (error) {
+    reportFailure(project, root, error)
+    throw error
+  }
+  if (root.saveFailure.get() && root.saveFailure.trySet(null)) project.journal.changed()
+  await retireSurplus(project, root, lock)
+  return snapshot
+}
+
+async function saveInto(batch: Batch, project: Project, root: Root, request: SaveRequest): Promise<Snapshot> {
+  const { label: asked, afterRestore = false } = request
+  const now = await capture(project, root, batch)
+  const drafts = new Drafts(project, root)
+  const settings = project.settings.values
+  const last = root.newest()
+  if (!last && now.rootMode === null) throw missingFolder(root)
+  const sinceLast = await compare(project, batch.objects, last?.tree ?? EMPTY_REF, now.tree)
+  const switched = last !== undefined && switchedBranch(findRepository(root.path), captureOf(last).head, now.head)
+
+  // A save that someone asked for adds no second entry for a state that already is a checkpoint.
+  const isWorthMarking = last?.metadata.kind === 'autosave' || (!asked && now.rootMode !== null)
+  const mayMark =
+    settings['triggers.destructive_ops.enabled'] && !afterRestore && !switched && asked?.trigger !== 'pre_restore'
+  const marked =
+    last &&
+    mayMark &&
+    isWorthMarking &&
+    project.offSwitch() === null &&
+    isMassDeletion(sinceLast.changes, last.metadata.files_total)
+      ? markMassDeletion(project, root, batch, drafts, { before: last, changes: sinceLast.changes })
+      : undefined
+
+  // An absent folder is recorded only for a restore's undo.
+  if (now.rootMode === null && asked?.trigger !== 'pre_restore') {
+    if (asked || !last) throw missingFolder(root)
+    return marked ?? last
+  }
+
+  const previous = marked ?? root.lastCheckpoint()
+  const base = previous?.tree ?? EMPTY_REF
+  const sincePrevious = sameRef(base, sinceLast.base)
+    ? sinceLast
+    : await compare(project, batch.objects, base, now.tree)
+  const restartsCount = marked !== undefined || switched || afterRestore
+  const { counter, files } = restartsCount
+    ? { counter: carriedOver(marked ?? last), files: 0 }
+    : await countOn(project, root, batch, now, sincePrevious)
+
+  const sinceCheckpointMs = project.clock.now() - Date.parse(previous?.metadata.timestamp ?? '')
+  const counters = {
+    tasks: root.tasksCounted.get(),
+    lines: counter.total,
+    files,
+    sinceCheckpointMs,
+    changed: counter.changed,
+  }
+  const first: Label = { trigger: 'baseline', reason: root === project.mainRoot ? 'Project added' : 'Worktree added' }
+  const due = marked || afterRestore ? [] : dueLabels(settings, counters)
+  const label = last ? highestRisk(asked ? [asked, ...due] : due) : (asked ?? first)
+  if (last && !label && sameRef(last.tree, now.tree)) return last
+
+  const reason = marked
+    ? 'After a mass deletion'
+    : afterRestore
+      ? 'After a restore'
+      : switched
+        ? 'After switching branches'
+        : null
+  let snapshot = drafts.create(label ?? { ...AUTOSAVE, ...(reason && { reason }) }, now, sincePrevious)
+  if (!label) {
+    const origin_sequence = restartsCount ? snapshot.record.sequence : counter.origin_sequence
+    snapshot = { ...snapshot, record: { ...snapshot.record, counter: { ...counter, origin_sequence } } }
+  }
+  const saved = (await request.amend?.(snapshot, batch)) ?? snapshot
+  batch.put(saved)
+  batch.afterwards(() => announce(project, root, saved, sinceLast))
+  return saved
+}
+
+/** What had been counted stays, and the change that follows it does not count. */
+function carriedOver(last: Snapshot | undefined): LineCounter {
+  const { total = 0, changed = false } = last?.record.counter ?? {}
+  return { origin_sequence: null, carried: total, total, changed }
+}
+
+/** Lines are a net difference from the last checkpoint, or from the last change that did not count. */
+async function countOn(
+  project: Project,
+  root: Root,
+  batch: Batch,
+  now: Capture,
+  sincePrevious: Comparison,
+): Promise<{ counter: LineCounter; files: number }> {
+  const originSequence = root.newest()?.record.counter.origin_sequence
+  const origin = root.newest(({ record }) => record.sequence === originSequence)
+  const { base, changes } = origin ? await compare(project, batch.objects, origin.tree, now.tree) : sincePrevious
+  const { total: carried, changed } = carriedOver(origin)
+  const authored = changes.filter(isAuthored)
+  const { added, removed } = sumLines(authored)
+  return {
+    counter: {
+      origin_sequence: origin?.record.sequence ?? null,
+      carried,
+      total: carried + added + removed,
+      changed: changed || changes.length > 0 || base.tree !== now.tree.tree,
+    },
+    files: authored.filter((change) => change.added + change.removed > 0).length,
+  }
+}
+
+function announce(project: Project, root: Root, { metadata }: Snapshot, { changes, newlyLeftOut }: Comparison): void {
+  if (metadata.trigger === 'task_count' || metadata.milestone) root.tasksCounted.trySet(0)
+  const where = { root: root.path, snapshot_id: metadata.id }
+  const message =
+    metadata.reason === AUTOSAVE.reason ? `Autosaved ${counted(changes.length, 'changed file')}` : metadata.reason
+  const warning = metadata.warnings.length > 0 && ({ level: 'warning', detail: metadata.warnings.join(' ') } as const)
+  project.journal.record({ kind: metadata.kind, message, ...warning, ...where })
+
+  const dropped = newlyLeftOut.filter(([, { reason }]) => !isForeign(reason))
+  const [firstDropped] = dropped
+  if (!firstDropped) return
+  const title = `${dropped.length === 1 ? `\`${firstDropped[0]}\` is` : `${counted(dropped.length, 'path')} are`} no longer saved`
+  const body = dropped
+    .slice(0, 10)
+    .map(([path, { reason }]) => `${path}: ${describeLeftOut(reason)}.`)
+    .join(' ')
+  project.journal.record({ kind: 'protection', level: 'warning', message: title, detail: body, ...where })
+  project.journal.notify({ kind: 'lost_protection', title: title.replaceAll('`', ''), body, ...where })
+}
+
+function reportFailure(project: Project, root: Root, error: unknown): void {
+  // These are answers to the caller, not faults in saving.
+  if (error instanceof BelayError && ['cancelled', 'plan_changed', 'not_found', 'refused'].includes(error.kind)) return
+  const { message, hint } = toReport(error)
+  if (root.saveFailure.get()?.hint === hint) return
+  root.saveFailure.trySet({ message, hint })
+  const title = `Belay could not save ${project.name}`
+  project.journal.record({
+    kind: 'protection',
+    level: 'error',
+    message: title,
+    detail: `${message} ${hint}`,
+    root: root.path,
+  })
+  project.journal.notify({
+    kind: 'lost_protection',
+    title,
+    body: `${message} ${hint}`,
+    root: root.path,
+    snapshot_id: null,
+  })
+}

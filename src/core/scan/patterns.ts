@@ -1,0 +1,52 @@
+import ignore, { type Ignore } from 'ignore'
+
+/** Patterns in gitignore's syntax. */
+export class Patterns {
+  readonly #lines: readonly string[]
+  #matcher: Ignore | undefined
+
+  constructor(lines: readonly string[]) {
+    this.#lines = lines
+  }
+
+  /** True if a pattern matches, false if a later `!` pattern takes that back, and undefined if none applies. */
+  verdict(path: string, isFolder: boolean): boolean | undefined {
+    if (this.#lines.length === 0) return undefined
+    this.#matcher ??= ignore({ ignorecase: false, allowRelativePaths: true }).add(this.#lines.filter(compiles))
+    const { ignored, unignored } = this.#matcher.test(isFolder ? `${path}/` : path)
+    return ignored || (unignored ? false : undefined)
+  }
+
+  matches(path: string, isFolder: boolean): boolean {
+    return this.verdict(path, isFolder) === true
+  }
+
+  /** Whether a pattern names something below this folder by its path, as `data/keep.db` does for `data`. */
+  reachesInto(folder: string): boolean {
+    const depth = folder.split('/').length
+    return this.#lines.some((line) => {
+      const parts = line.split('/').filter(Boolean)
+      if (line.startsWith('!') || parts.length <= depth || parts[0] === '**') return false
+      const open = parts.indexOf('**')
+      const leading = parts.slice(0, open < 0 ? depth : Math.min(depth, open))
+      return new Patterns([`/${leading.join('/')}`]).matches(folder, true)
+    })
+  }
+}
+
+/** Git passes over a pattern that it cannot read; the library throws. */
+function compiles(line: string): boolean {
+  if (!/[[\\]/.test(line)) return true
+  try {
+    ignore().add(line).test('probe')
+    return true
+  } catch {
+    return false
+  }
+}
+
+/** The pattern that matches exactly this path. */
+export function patternFor(path: string): string {
+  const escaped = path.replace(/[\\*?[\]]| $/g, '\\$&').replace(/[\n\r]/g, '?')
+  return `/${escaped}`
+}

@@ -1,0 +1,134 @@
+import { closeSync, constants, fstatSync, openSync, readlinkSync, readSync, type Stats } from 'node:fs'
+import { systemCode } from '../../shared/errors.ts'
+import { osPath } from '../files/names.ts'
+import { isGone, lstatOrNull } from '../files/paths.ts'
+import { hashObject, LARGE_OBJECT_BYTES, startHash, type Oid } from '../store/objects.ts'
+
+/** Where a file's content goes. */
+export interface BlobSink {
+  readonly add: (body: Buffer) => Oid
+  readonly addLarge: (sizeBytes: number, sample: Buffer, pieces: Iterable<Buffer>) => Oid | Promise<Oid>
+}
+
+/** Finds a file's id and keeps nothing. */
+export const HASH_ONLY: BlobSink = {
+  add: (body) => hashObject('blob', body),
+  addLarge: (sizeBytes, _sample, pieces) => {
+    const hash = startHash('blob', sizeBytes)
+    for (const piece of pieces) hash.update(piece)
+    return hash.digest('hex')
+  },
+}
+
+export interface ReadFile {
+  readonly oid: Oid
+  readonly stats: Stats
+  /** False if the file may have changed in a way that `stats` would not show. */
+  readonly settled: boolean
+}
+
+export type ReadOutcome = ReadFile | 'gone' | 'unreadable' | 'changing'
+
+const ATTEMPTS = 3
+const PIECE_BYTES = 1024 * 1024
+// If the path has become a link or a pipe since it was listed, do not follow it or hang on it.
+const OPEN_FLAGS = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK
+/** Faults of one path. Any other, such as running out of descriptors, must fail the whole save. */
+const PATH_FAULTS = new Set([
+  'EACCES',
+  'EPERM',
+  'EIO',
+  'EBUSY',
+  'ENAMETOOLONG',
+  'ELOOP',
+  'EINVAL',
+  'ENXIO',
+  'EILSEQ',
+  'ESTALE',
+  'ENOTCONN',
+])
+
+export function isPathFault(error: unknown): boolean {
+  return PATH_FAULTS.has(systemCode(error) ?? '')
+}
+
+/** Tells a fault in reading the project from one in writing the store. */
+class SourceFault extends Error {
+  readonly outcome: Exclude<ReadOutcome, ReadFile>
+
+  constructor(outcome: Exclude<ReadOutcome, ReadFile>) {
+    super(outcome)
+    this.outcome = outcome
+  }
+}
+
+function fromSource<T>(read: () => T): T {
+  try {
+    return read()
+  } catch (error) {
+    if (isGone(error)) throw new SourceFault('gone')
+    throw isPathFault(error) ? new SourceFault('unreadable') : error
+  }
+}
+
+export function sameStats(a: Stats, b: Stats): boolean {
+  return a.size === b.size && a.mtimeMs === b.mtimeMs && a.ctimeMs === b.ctimeMs && a.ino === b.ino && a.mode === b.mode
+}
+
+/** A second write within one tick of the file system's clock leaves the times as they are. */
+function isOlderThanOneTick({ mtimeMs, ctimeMs }: Stats, readAtMs: number): boolean {
+  const tickMs = ctimeMs % 1000 === 0 ? 2100 : 25
+  return readAtMs - ctimeMs > tickMs && Math.abs(readAtMs - mtimeMs) > tickMs
+}
+
+/** Reads a file or a symlink, again if it changes meanwhile. One that never rests is kept as last read. */
+export async function readFile(path: string, sink: BlobSink): Promise<ReadOutcome> {
+  let outcome: ReadOutcome = 'changing'
+  for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+    try {
+      const readAtMs = Date.now()
+      const { oid, stats } = await readOnce(path, sink)
+      const after = fromSource(() => lstatOrNull(path))
+      if (after && sameStats(stats, after)) return { oid, stats, settled: isOlderThanOneTick(stats, readAtMs) }
+      outcome = { oid, stats, settled: false }
+    } catch (error) {
+      if (!(error instanceof SourceFault)) throw error
+      if (error.outcome !== 'changing') return error.outcome
+    }
+  }
+  return outcome
+}
+
+async function readOnce(path: string, sink: BlobSink): Promise<{ oid: Oid; stats: Stats }> {
+  const listed = fromSource(() => lstatOrNull(path))
+  if (!listed) throw new SourceFault('gone')
+  if (listed.isSymbolicLink()) {
+    return { oid: sink.add(fromSource(() => readlinkSync(osPath(path), 'buffer'))), stats: listed }
+  }
+  const descriptor = fromSource(() => openSync(osPath(path), OPEN_FLAGS))
+  try {
+    const stats = fromSource(() => fstatSync(descriptor))
+    if (!stats.isFile()) throw new SourceFault('changing')
+    if (stats.size <= LARGE_OBJECT_BYTES) return { oid: sink.add(readPiece(descriptor, 0, stats.size)), stats }
+    const sample = readPiece(descriptor, 0, PIECE_BYTES)
+    return { oid: await sink.addLarge(stats.size, sample, readPieces(descriptor, stats.size)), stats }
+  } finally {
+    closeSync(descriptor)
+  }
+}
+
+function* readPieces(descriptor: number, sizeBytes: number): Generator<Buffer> {
+  for (let at = 0; at < sizeBytes; at += PIECE_BYTES) {
+    yield readPiece(descriptor, at, Math.min(PIECE_BYTES, sizeBytes - at))
+  }
+}
+
+function readPiece(descriptor: number, start: number, length: number): Buffer {
+  const piece = Buffer.allocUnsafe(length)
+  for (let filled = 0; filled < length;) {
+    const count = fromSource(() => readSync(descriptor, piece, filled, length - filled, start + filled))
+    if (count === 0) throw new SourceFault('changing')
+    filled += count
+  }
+  return piece
+}

@@ -1,0 +1,28 @@
+import type { LeftOutReason } from '../store/folder.ts'
+
+const SENTENCES: Readonly<Record<LeftOutReason, string>> = {
+  git_data: "Git's own data",
+  belay_data: "Belay's own data",
+  worktree: 'A linked worktree, which has its own timeline',
+  generated: 'Dependencies or build output, which can be generated again',
+  large_ignored_folder: 'Ignored by git, and over 1,000 files or 50 MB',
+  large_file: 'Larger than the file size limit (files.max_file_mb)',
+  special: 'A special file: a socket, a pipe or a device',
+  unreadable: 'Unreadable: Belay cannot open it',
+  changing: 'It kept shrinking while Belay read it',
+  excluded: 'Excluded by a pattern in files.exclude',
+}
+
+export function describeLeftOut(reason: LeftOutReason): string {
+  return SENTENCES[reason]
+}
+
+/** Whether an `include` pattern overrides this reason. */
+export function canInclude(reason: LeftOutReason): boolean {
+  return ['generated', 'large_ignored_folder', 'large_file', 'excluded'].includes(reason)
+}
+
+/** Folders that belong to something else. Belay never writes inside one. */
+export function isForeign(reason: LeftOutReason): boolean {
+  return ['git_data', 'belay_data', 'worktree'].includes(reason)
+}

@@ -1,0 +1,66 @@
+import { mkdirSync, readFileSync } from 'node:fs'
+import { dirname } from 'node:path'
+import { deserialize, serialize } from 'node:v8'
+import { crc32 } from 'node:zlib'
+import { replaceFile } from '../files/durable.ts'
+import { distrust, type ScannedFolder } from './scanned.ts'
+
+export interface CachedScan {
+  readonly folder: ScannedFolder
+  /** The store's packs after that scan. While they all exist, so does everything it refers to. */
+  readonly packs: readonly string[]
+}
+
+/** Raise it when the shape of a scan changes: a file with another one fails its check, and is ignored. */
+const LAYOUT_VERSION = 1
+
+/** A root's last scan, in memory and on disk. Without it, the next scan reads every file. */
+export class ScanCache {
+  readonly #file: string
+  #scan: CachedScan | null | undefined
+  #unwritten = false
+
+  constructor(file: string) {
+    this.#file = file
+  }
+
+  get(): CachedScan | null {
+    if (this.#scan === undefined) this.#scan = this.#load()
+    return this.#scan
+  }
+
+  set(scan: CachedScan): void {
+    this.#unwritten ||= scan.folder !== this.#scan?.folder || scan.packs.join() !== this.#scan.packs.join()
+    this.#scan = scan
+  }
+
+  /** Makes the next scan read this file, whatever its times say. */
+  distrust(path: string): void {
+    const scan = this.get()
+    if (scan) this.set({ ...scan, folder: distrust(scan.folder, path.split('/')) })
+  }
+
+  persist(): void {
+    if (!this.#unwritten) return
+    try {
+      const body = serialize(this.#scan)
+      const checksum = Buffer.alloc(4)
+      checksum.writeUInt32BE(crc32(body, LAYOUT_VERSION))
+      mkdirSync(dirname(this.#file), { recursive: true })
+      replaceFile(this.#file, Buffer.concat([checksum, body]), { durable: false })
+      this.#unwritten = false
+    } catch {
+      // An older scan on disk is still true of the files that it matches.
+    }
+  }
+
+  #load(): CachedScan | null {
+    try {
+      const bytes = readFileSync(this.#file)
+      const body = bytes.subarray(4)
+      return bytes.readUInt32BE(0) === crc32(body, LAYOUT_VERSION) ? (deserialize(body) as CachedScan) : null
+    } catch {
+      return null
+    }
+  }
+}

@@ -1,0 +1,210 @@
+import type { Stats } from 'node:fs'
+import { COMPANION_SUFFIXES, databaseOf, isSharedMemoryFile } from '../files/databases.ts'
+import { listNames } from '../files/names.ts'
+import { childPath, isGone, lstatOrNull } from '../files/paths.ts'
+import type { Pacer } from '../pacer.ts'
+import { isRestoreTemporary } from '../restore/temporary-name.ts'
+import { writeFolder, type LeftOut } from '../store/folder.ts'
+import type { PackWriter } from '../store/pack-writer.ts'
+import { innerScope, rootScope } from './git-scope.ts'
+import { isPathFault, readFile, sameStats, type BlobSink } from './read-file.ts'
+import { isUnchanged, modeOf, type ScannedEntry, type ScannedFolder } from './scanned.ts'
+import type { Place, Selection } from './selection.ts'
+
+export interface ScanOptions {
+  readonly selection: Selection
+  readonly globalIgnoreFile: string
+  readonly objects: PackWriter
+  readonly sink: BlobSink
+  /** False once the store may have dropped content that the earlier scan refers to. */
+  readonly earlierIsStored: boolean
+  readonly pacer: Pacer
+  readonly onProgress: (doneFiles: number) => void
+}
+
+type Finding = ScannedEntry | LeftOut | null
+
+interface Visit {
+  readonly place: Place
+  readonly earlier: ScannedFolder | undefined
+  readonly rulesKey: string
+  readonly entries: Map<string, ScannedEntry>
+  readonly leftOut: Map<string, LeftOut>
+}
+
+const DATABASE_ATTEMPTS = 5
+
+/** Walks a root and stores whatever has changed since the earlier scan. */
+export class Scanner {
+  readonly #options: ScanOptions
+  #doneFiles = 0
+
+  constructor(options: ScanOptions) {
+    this.#options = options
+  }
+
+  scan(rootPath: string, earlier: ScannedFolder | undefined): Promise<ScannedFolder> {
+    const scope = rootScope(rootPath, this.#options.globalIgnoreFile)
+    const place = { absolutePath: rootPath, path: '', scope, ignored: false, leftOutFor: null }
+    return this.#folder(place, listNames(rootPath), earlier)
+  }
+
+  async #folder(place: Place, names: readonly string[], earlier: ScannedFolder | undefined): Promise<ScannedFolder> {
+    const { selection, pacer, objects, earlierIsStored } = this.#options
+    const visit: Visit = { place, earlier, rulesKey: selection.rulesKey(place), entries: new Map(), leftOut: new Map() }
+    const databases = new Set(names.map(databaseOf).filter((name) => name !== null && names.includes(name)))
+
+    for (const name of names) {
+      if (pacer.due) {
+        this.#options.onProgress(this.#doneFiles)
+        await pacer.pause()
+      }
+      if (databases.has(name)) {
+        await this.#database(visit, name)
+      } else if (!isRestoreTemporary(name) && !(databaseOf(name) !== null && databases.has(databaseOf(name)))) {
+        const finding = this.#entry(visit, name, false)
+        record(visit, name, finding instanceof Promise ? await finding : finding)
+      }
+    }
+
+    const { entries, leftOut, rulesKey } = visit
+    const isSame = earlier && earlierIsStored && sameFindings(earlier, visit)
+    if (isSame && earlier.rulesKey === rulesKey) return earlier
+    let filesTotal = 0
+    let leftOutTotal = leftOut.size
+    for (const entry of entries.values()) {
+      filesTotal += entry.type === 'folder' ? entry.content.filesTotal : 1
+      leftOutTotal += entry.type === 'folder' ? entry.content.leftOutTotal : 0
+    }
+    const ref = isSame ? earlier.ref : writeFolder(objects, visit)
+    return { entries, leftOut, ref, rulesKey, filesTotal, leftOutTotal }
+  }
+
+  /** Reads a SQLite database and its companions until none of them has changed during the reading of the others. */
+  async #database(visit: Visit, name: string): Promise<void> {
+    const companions = COMPANION_SUFFIXES.map((suffix) => name + suffix)
+    const watched = [name, ...companions.filter((companion) => !isSharedMemoryFile(companion))]
+    const statAll = () => watched.map((member) => statOrFault(`${visit.place.absolutePath}/${member}`))
+    for (let attempt = 0; attempt < DATABASE_ATTEMPTS; attempt++) {
+      const before = statAll()
+      const database = await this.#entry(visit, name, false)
+      record(visit, name, database)
+      for (const companion of companions) {
+        const leftOutWithIt = database && 'reason' in database && !database.folder
+        const exists = statOrFault(`${visit.place.absolutePath}/${companion}`) !== null
+        const isSaved = database !== null && 'oid' in database
+        record(visit, companion, leftOutWithIt && exists ? database : await this.#entry(visit, companion, isSaved))
+      }
+      if (statAll().every((after, index) => sameOrBothAbsent(before[index], after))) return
+    }
+  }
+
+  /** Synchronous for an unchanged file, which is nearly every entry of nearly every scan. */
+  #entry(visit: Visit, name: string, partOfSavedDatabase: boolean): Finding | Promise<Finding> {
+    const { selection, objects, earlierIsStored } = this.#options
+    const absolutePath = `${visit.place.absolutePath}/${name}`
+    const stats = statOrFault(absolutePath)
+    if (stats === null) return null
+    if (stats === 'unreadable') return { reason: 'unreadable', folder: false }
+
+    const known = visit.earlier?.entries.get(name)
+    const isFolder = stats.isDirectory()
+    const rulesHold = known && visit.earlier?.rulesKey === visit.rulesKey && (known.type === 'folder') === isFolder
+    const matched = rulesHold ? known.matched : selection.match(visit.place, name, isFolder)
+    if (isFolder) return this.#subfolder(visit.place, name, { mode: modeOf(stats), matched }, known)
+
+    const verdict = selection.judgeFile(visit.place, name, stats, matched, partOfSavedDatabase)
+    if (verdict.leftOut !== null) return { reason: verdict.leftOut, folder: false }
+    this.#doneFiles++
+    const { ignored } = verdict
+    if (known && known.type !== 'folder' && isUnchanged(known, stats) && (earlierIsStored || objects.has(known.oid))) {
+      return known.ignored === ignored && known.matched === matched ? known : { ...known, ignored, matched }
+    }
+    return this.#read(absolutePath, ignored, matched)
+  }
+
+  async #read(absolutePath: string, ignored: boolean, matched: number): Promise<Finding> {
+    const outcome = await readFile(absolutePath, this.#options.sink)
+    if (outcome === 'gone') return null
+    if (typeof outcome === 'string') return { reason: outcome, folder: false }
+    const { oid, stats, settled } = outcome
+    const { size, mtimeMs, ino } = stats
+    const type = stats.isSymbolicLink() ? 'symlink' : 'file'
+    return {
+      type,
+      oid,
+      mode: modeOf(stats),
+      ignored,
+      matched,
+      size,
+      mtimeMs,
+      ctimeMs: settled ? stats.ctimeMs : NaN,
+      ino,
+    }
+  }
+
+  async #subfolder(
+    outer: Place,
+    name: string,
+    { mode, matched }: { readonly mode: number; readonly matched: number },
+    known: ScannedEntry | undefined,
+  ): Promise<Finding> {
+    const absolutePath = `${outer.absolutePath}/${name}`
+    let listed: string[] | undefined
+    const names = (): string[] => (listed ??= listNames(absolutePath))
+    let place: Place
+    try {
+      const verdict = this.#options.selection.judgeFolder(outer, name, matched, names)
+      if (verdict.leftOut !== null) return { reason: verdict.leftOut, folder: true }
+      const scope = innerScope(outer.scope, { name, absolutePath, names: names() }, this.#options.globalIgnoreFile)
+      place = {
+        absolutePath,
+        path: childPath(outer.path, name),
+        scope,
+        ignored: verdict.ignored,
+        leftOutFor: verdict.leftOutFor,
+      }
+    } catch (error) {
+      if (isGone(error)) return null
+      if (isPathFault(error)) return { reason: 'unreadable', folder: true }
+      throw error
+    }
+    const earlier = known?.type === 'folder' ? known : undefined
+    const content = await this.#folder(place, names(), earlier?.content)
+    const { ignored } = place
+    const isSame = earlier?.content === content && earlier.mode === mode && earlier.ignored === ignored
+    return isSame && earlier.matched === matched
+      ? earlier
+      : { type: 'folder', mode, ignored, matched, ref: content.ref, content }
+  }
+}
+
+function statOrFault(path: string): Stats | 'unreadable' | null {
+  try {
+    return lstatOrNull(path)
+  } catch (error) {
+    if (isPathFault(error)) return 'unreadable'
+    throw error
+  }
+}
+
+function sameOrBothAbsent(a: Stats | 'unreadable' | null | undefined, b: Stats | 'unreadable' | null): boolean {
+  return a && b && typeof a === 'object' && typeof b === 'object' ? sameStats(a, b) : a === b
+}
+
+function record({ entries, leftOut }: Visit, name: string, finding: Finding): void {
+  if (finding && 'type' in finding) entries.set(name, finding)
+  else entries.delete(name)
+  if (finding && 'reason' in finding) leftOut.set(name, finding)
+  else leftOut.delete(name)
+}
+
+function sameFindings(earlier: ScannedFolder, { entries, leftOut }: Visit): boolean {
+  if (earlier.entries.size !== entries.size || earlier.leftOut.size !== leftOut.size) return false
+  for (const [name, entry] of entries) if (earlier.entries.get(name) !== entry) return false
+  for (const [name, { reason, folder }] of leftOut) {
+    const before = earlier.leftOut.get(name)
+    if (before?.reason !== reason || before.folder !== folder) return false
+  }
+  return true
+}

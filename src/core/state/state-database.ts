@@ -1,0 +1,57 @@
+import type { DatabaseSync } from 'node:sqlite'
+import { inTransaction, openDatabase, type OpenedDatabase } from '../sqlite.ts'
+
+const SCHEMA = `
+  CREATE TABLE IF NOT EXISTS state (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+  CREATE TABLE IF NOT EXISTS activity (id INTEGER PRIMARY KEY AUTOINCREMENT, entry TEXT NOT NULL);
+  CREATE TABLE IF NOT EXISTS tasks (position INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, task TEXT NOT NULL);
+`
+
+/** One JSON value that survives a restart, and that every process sees. */
+export interface StateValue<T> {
+  readonly get: () => T
+  readonly set: (value: T) => void
+  /** For bookkeeping that must not fail the work it follows. */
+  readonly trySet: (value: T) => boolean
+}
+
+/** What a project remembers outside its store: counters, switches, tasks and activity. No restore depends on it. */
+export class StateDatabase {
+  readonly sql: DatabaseSync
+  readonly fault: OpenedDatabase['fault']
+
+  constructor(file: string) {
+    const { database, fault } = openDatabase(file, SCHEMA)
+    this.sql = database
+    this.fault = fault
+  }
+
+  value<T>(key: string, initial: T): StateValue<T> {
+    const select = this.sql.prepare('SELECT value FROM state WHERE key = ?')
+    const replace = this.sql.prepare('INSERT OR REPLACE INTO state VALUES (?, ?)')
+    const set = (value: T): void => void replace.run(key, JSON.stringify(value))
+    return {
+      get: () => {
+        const stored = select.get(key)?.value
+        return typeof stored === 'string' ? (JSON.parse(stored) as T) : initial
+      },
+      set,
+      trySet: (value) => {
+        try {
+          set(value)
+          return true
+        } catch {
+          return false
+        }
+      },
+    }
+  }
+
+  transaction<T>(work: () => T): T {
+    return inTransaction(this.sql, work)
+  }
+
+  close(): void {
+    this.sql.close()
+  }
+}

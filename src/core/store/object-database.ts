@@ -1,0 +1,148 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { inflateSync } from 'node:zlib'
+import { BelayError, toReport } from '../../shared/errors.ts'
+import { unlessGone } from '../files/paths.ts'
+import { damagedStore, EMPTY_TREE, hashObject, startHash } from './objects.ts'
+import type { GitObject, ObjectReader, ObjectType, Oid } from './objects.ts'
+import { PackReader } from './pack-reader.ts'
+
+interface Location {
+  readonly pack: PackReader
+  readonly offset: number
+}
+
+/** Reads a git `objects` folder without starting git. Everything it returns has been checked against its id. */
+export class ObjectDatabase implements ObjectReader {
+  readonly packFolder: string
+  readonly #folder: string
+  /** Largest first, since most objects are there. */
+  #packs: readonly PackReader[] = []
+
+  constructor(folder: string) {
+    this.#folder = folder
+    this.packFolder = join(folder, 'pack')
+    this.refresh()
+  }
+
+  get packs(): readonly PackReader[] {
+    return this.#packs
+  }
+
+  /** Picks up packs that were added or removed. One that cannot be opened counts as absent. */
+  refresh(): void {
+    const files = new Set(readdirSync(this.packFolder))
+    const open = new Map(this.#packs.map((pack) => [pack.name, pack]))
+    const packs: PackReader[] = []
+    for (const file of files) {
+      const name = /^(pack-[0-9a-f]+)\.idx$/.exec(file)?.[1]
+      if (!name || !files.has(`${name}.pack`)) continue
+      try {
+        packs.push(open.get(name) ?? new PackReader(this.packFolder, name))
+        open.delete(name)
+      } catch {
+        // Its objects are reported as missing when they are read, and stored afresh by the next save.
+      }
+    }
+    for (const gone of open.values()) gone.close()
+    this.#packs = packs.toSorted((a, b) => b.index.count - a.index.count)
+  }
+
+  /** Packed objects only: stock git may prune a loose one at any time. */
+  has(oid: Oid): boolean {
+    return this.#locate(oid) !== undefined
+  }
+
+  hasLoose(oid: Oid): boolean {
+    return existsSync(this.#loosePath(oid))
+  }
+
+  read(oid: Oid): GitObject {
+    if (oid === EMPTY_TREE) return { type: 'tree', body: Buffer.alloc(0) }
+    return checked(oid, () => {
+      const location = this.#locateAnywhere(oid)
+      const object = location ? location.pack.read(location.offset) : this.#readLoose(oid)
+      if (hashObject(object.type, object.body) !== oid) throw damagedStore(`object ${oid} does not match its id`)
+      return object
+    })
+  }
+
+  sizeOf(oid: Oid): number {
+    const location = this.#locateAnywhere(oid)
+    return location ? checked(oid, () => location.pack.sizeOf(location.offset)) : this.read(oid).body.length
+  }
+
+  /** The room an object takes on disk. */
+  storedBytes(oid: Oid): number {
+    const location = this.#locate(oid)
+    return location ? location.pack.storedBytes(location.offset) : 0
+  }
+
+  /** A blob of any size. Damage in a large one is thrown after its last piece, so trust none before the end. */
+  async *stream(oid: Oid): AsyncGenerator<Buffer> {
+    const location = this.#locateAnywhere(oid)
+    const pieces = location && checked(oid, () => location.pack.streamLarge(location.offset))
+    if (!pieces) {
+      yield this.read(oid).body
+      return
+    }
+    const hash = startHash('blob', this.sizeOf(oid))
+    try {
+      for await (const piece of pieces) {
+        hash.update(piece)
+        yield piece
+      }
+    } catch (error) {
+      throw unreadable(oid, error)
+    }
+    if (hash.digest('hex') !== oid) throw damagedStore(`object ${oid} does not match its id`)
+  }
+
+  close(): void {
+    for (const pack of this.#packs) pack.close()
+    this.#packs = []
+  }
+
+  #locate(oid: Oid): Location | undefined {
+    const id = Buffer.from(oid, 'hex')
+    for (const pack of this.#packs) {
+      const offset = pack.index.find(id)
+      if (offset !== undefined) return { pack, offset }
+    }
+    return undefined
+  }
+
+  /** Another process may have added the pack since the last look. */
+  #locateAnywhere(oid: Oid): Location | undefined {
+    const known = this.#locate(oid)
+    if (known) return known
+    this.refresh()
+    return this.#locate(oid)
+  }
+
+  #loosePath(oid: Oid): string {
+    return join(this.#folder, oid.slice(0, 2), oid.slice(2))
+  }
+
+  #readLoose(oid: Oid): GitObject {
+    const compressed = unlessGone(() => readFileSync(this.#loosePath(oid)))
+    if (!compressed) throw damagedStore(`object ${oid} is missing`)
+    const bytes = inflateSync(compressed)
+    // The id covers the type, so a wrong one fails the caller's check.
+    const type = bytes.toString('latin1', 0, bytes.indexOf(' ')) as ObjectType
+    return { type, body: bytes.subarray(bytes.indexOf(0) + 1) }
+  }
+}
+
+function unreadable(oid: Oid, error: unknown): BelayError {
+  if (error instanceof BelayError) return error
+  return damagedStore(`object ${oid} cannot be read (${toReport(error).message})`, error)
+}
+
+function checked<T>(oid: Oid, read: () => T): T {
+  try {
+    return read()
+  } catch (error) {
+    throw unreadable(oid, error)
+  }
+}

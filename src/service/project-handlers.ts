@@ -1,0 +1,107 @@
+import { archiveOf } from '../core/archive/checkpoint-files.ts'
+import { exportSnapshot } from '../core/archive/export.ts'
+import { diffFile, fileHistory, listChanges, searchSnapshots, unifiedDiff } from '../core/diff/history.ts'
+import { projectPath } from '../core/files/paths.ts'
+import type { Chores } from '../core/project/chores.ts'
+import { findSnapshot } from '../core/project/find-snapshot.ts'
+import type { Project } from '../core/project/project.ts'
+import type { Root } from '../core/project/root.ts'
+import { coverageOf, includePath, rootStatus } from '../core/project/status.ts'
+import { applyRestore, planRestore } from '../core/restore/restore.ts'
+import { deleteSnapshot, setPinned } from '../core/retention/manage.ts'
+import { completeStage, saveIfEnoughTasks, takeCheckpoint } from '../core/save/requests.ts'
+import { addTask, listTasks, moveTask } from '../core/tasks/task-list.ts'
+import type { PROJECT_METHODS } from '../shared/api.ts'
+import type { Handlers } from '../shared/methods.ts'
+import type { ProjectSummary } from '../shared/projects.ts'
+
+/** What is known of the process that makes a call. */
+export interface Origin {
+  /** It has `DISABLE_CHECKPOINTS` set, so what it does causes no automatic save. */
+  readonly checkpointsDisabled: boolean
+}
+
+export interface ProjectContext {
+  readonly project: Project
+  readonly root: Root
+  readonly chores: Chores
+  readonly origin: Origin
+  readonly summary: () => ProjectSummary
+}
+
+export const projectHandlers: Handlers<typeof PROJECT_METHODS, ProjectContext> = {
+  'project.summary': (_, { summary }) => summary(),
+  'project.pause': ({ paused }, { project, summary }) => {
+    if (project.paused.get() !== paused) {
+      project.paused.set(paused)
+      project.journal.record({ kind: 'protection', message: `Automatic saves ${paused ? 'paused' : 'resumed'}` })
+    }
+    return summary()
+  },
+  'project.cancel': (_, { project }) => {
+    project.work.cancel()
+    return null
+  },
+  'root.status': (_, { project, root }) => rootStatus(project, root),
+
+  'checkpoints.create': async ({ description }, { project, root, chores }) => {
+    const { id } = await takeCheckpoint(project, root, description)
+    // Someone who asks for a checkpoint should hear if its archive or tag failed.
+    await chores.publish()
+    return findSnapshot(project, root, id).metadata
+  },
+  'checkpoints.list': async ({ all, search }, { project, root }) => {
+    const snapshots = root.snapshots().filter(({ metadata }) => all === true || metadata.kind === 'checkpoint')
+    return (search ? await searchSnapshots(project, snapshots, search) : snapshots).map(({ metadata }) => metadata)
+  },
+  'checkpoints.show': async ({ id }, { project, root }) => {
+    const snapshot = findSnapshot(project, root, id)
+    const changes = await listChanges(project, root, { from: 'previous', to: snapshot.metadata.id })
+    return { ...snapshot.metadata, changes, store: project.store.folder, archive: archiveOf(project, snapshot) }
+  },
+  'checkpoints.pin': ({ id, pinned }, { project, root }) => setPinned(project, root, id, pinned),
+  'checkpoints.delete': ({ id }, { project, root }) => deleteSnapshot(project, root, id),
+  'checkpoints.export': async ({ id, file, changed = false, include_ignored = false }, { project, root }) => {
+    const options = { file, changed, includeIgnored: include_ignored }
+    return { file, files: await exportSnapshot(project, findSnapshot(project, root, id), options) }
+  },
+
+  'changes.list': (range, { project, root }) => listChanges(project, root, range),
+  'changes.file': ({ path, ...range }, { project, root }) => diffFile(project, root, range, projectPath(path)),
+  'changes.patch': (range, { project, root }) => unifiedDiff(project, root, range),
+  'files.history': ({ path }, { project, root }) => fileHistory(project, root, projectPath(path)),
+
+  'restore.plan': ({ request }, { project, root }) => planRestore(project, root, request),
+  'restore.apply': ({ request, token }, { project, root }) => applyRestore(project, root, request, token),
+
+  'coverage.get': (_, { project, root, summary }) => coverageOf(project, root, summary()),
+  'coverage.include': async ({ path }, { project, root, summary }) => {
+    await includePath(project, root, projectPath(path))
+    return coverageOf(project, root, summary())
+  },
+
+  'settings.get': (_, { project }) => project.settings.view(),
+  'settings.set': ({ key, value }, { project }) => project.state.transaction(() => project.settings.set(key, value)),
+  'settings.confirm': ({ key, value }, { project }) => project.settings.confirm(key, value),
+  'settings.saveToProject': (_, { project }) => project.settings.saveToProject(),
+
+  'activity.list': ({ limit = 500 }, { project }) => project.journal.entries(limit),
+
+  'tasks.list': (_, { project }) => listTasks(project),
+  'tasks.add': (input, { project }) => addTask(project, input),
+  'tasks.move': async (input, { project, root, origin }) => {
+    const task = moveTask(project, root, input)
+    // The task has moved even if the save fails. That failure is shown, and the count stays for the next try.
+    if (!origin.checkpointsDisabled) await saveIfEnoughTasks(project, root).catch(() => undefined)
+    return task
+  },
+  'stages.start': ({ name }, { project, root }) => {
+    root.stage.set(name)
+    project.journal.changed()
+    return { stage: name }
+  },
+  'stages.complete': async ({ name }, { project, root, origin }) => ({
+    stage: name,
+    checkpoint: await completeStage(project, root, name, !origin.checkpointsDisabled),
+  }),
+}

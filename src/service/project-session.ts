@@ -1,0 +1,144 @@
+import { systemClock, type Clock } from '../core/clock.ts'
+import type { Environment } from '../core/home.ts'
+import { Chores } from '../core/project/chores.ts'
+import { Project } from '../core/project/project.ts'
+import type { Registration } from '../core/project/registry.ts'
+import { summarizeProject } from '../core/project/status.ts'
+import { takeBaseline } from '../core/save/requests.ts'
+import type { JournalEvent } from '../core/state/journal.ts'
+import { PROJECT_METHODS } from '../shared/api.ts'
+import { toReport } from '../shared/errors.ts'
+import type { ServiceEvent } from '../shared/events.ts'
+import { dispatch } from '../shared/methods.ts'
+import type { ActivityEntry, AddedProject, Problem, ProjectSummary } from '../shared/projects.ts'
+import { projectHandlers, type Origin } from './project-handlers.ts'
+
+export type SessionEvent = ServiceEvent | { readonly type: 'activity'; readonly entry: Omit<ActivityEntry, 'id'> }
+
+export type SessionRequest =
+  | { readonly kind: 'call'; readonly name: string; readonly input: { readonly dir: string }; readonly origin: Origin }
+  /** The user has just added the project. */
+  | { readonly kind: 'adopt' }
+
+/** A project as the service sees it, whether it runs in this thread or in a worker. */
+export interface ProjectHost {
+  readonly request: (request: SessionRequest) => Promise<unknown>
+  readonly summary: () => Promise<ProjectSummary>
+  /** Resolves once the project is watched, or has failed to start. */
+  readonly ready: Promise<void>
+  readonly close: () => Promise<void>
+}
+
+export interface SessionOptions {
+  readonly home: string
+  readonly registration: Registration
+  readonly env: Environment
+  readonly clock?: Clock
+  readonly emit: (event: SessionEvent) => void
+}
+
+/** Keeps a project saved by itself, for as long as a service runs. */
+export interface Watch {
+  readonly problems: () => readonly Problem[]
+  /** The project's settings, switches or snapshots have changed. */
+  readonly notice: () => void
+  readonly stop: () => Promise<void>
+}
+
+/** One open project: it answers calls, and reports what changes. */
+export class ProjectSession implements ProjectHost {
+  readonly project: Project
+  readonly chores: Chores
+  readonly ready = Promise.resolve()
+  /** Unset when a command runs with no service. */
+  watch: Watch | undefined
+  readonly #emit: SessionOptions['emit']
+  readonly #running = new Set<Promise<unknown>>()
+  #announcement: { readonly timer: NodeJS.Immediate; dataChanged: boolean } | undefined
+  #hasChanged = false
+  #isClosed = false
+
+  constructor({ emit, clock = systemClock, ...options }: SessionOptions) {
+    this.#emit = emit
+    this.project = new Project({ ...options, clock, emit: (event) => this.#onJournalEvent(event) })
+    this.chores = new Chores(this.project)
+  }
+
+  async request(request: SessionRequest): Promise<unknown> {
+    const answer = request.kind === 'adopt' ? this.#adopt() : this.#call(request)
+    this.#running.add(answer)
+    return answer.finally(() => this.#running.delete(answer))
+  }
+
+  summary(): Promise<ProjectSummary> {
+    return Promise.resolve().then(() => this.#summarize())
+  }
+
+  async close(): Promise<void> {
+    const { project, watch } = this
+    await watch?.stop()
+    await Promise.allSettled(this.#running)
+    // With no service, nobody else would write the archive or apply retention.
+    if (!watch && this.#hasChanged) {
+      await project.writes.run((lock) => project.store.sweep(lock))
+      await this.chores.tidy()
+    }
+    await this.chores.stop()
+    this.#isClosed = true
+    clearImmediate(this.#announcement?.timer)
+    await project.close()
+  }
+
+  #call({ name, input, origin }: Extract<SessionRequest, { kind: 'call' }>): Promise<unknown> {
+    const { project, chores } = this
+    const context = { project, root: project.rootAt(input.dir), chores, origin, summary: () => this.#summarize() }
+    return dispatch(PROJECT_METHODS, projectHandlers, name, input, context)
+  }
+
+  async #adopt(): Promise<AddedProject> {
+    const { project } = this
+    const settings_changes = project.settings.adopt()
+    for (const root of project.roots()) {
+      if (root === project.mainRoot || !root.isMissing()) await takeBaseline(project, root)
+    }
+    await this.chores.publish()
+    return { ...this.#summarize(), settings_changes }
+  }
+
+  #summarize(): ProjectSummary {
+    return summarizeProject(this.project, this.watch?.problems())
+  }
+
+  #onJournalEvent(event: JournalEvent): void {
+    if (event.type === 'activity') return this.#emit(event)
+    if (event.type === 'notice') return this.#emit({ ...event, project_id: this.project.id })
+    this.#hasChanged ||= event.type === 'changed'
+    if (!this.watch || this.#isClosed) return
+    // One save makes several entries, and views need to hear only once.
+    this.#announcement ??= { timer: setImmediate(() => this.#announce()), dataChanged: false }
+    this.#announcement.dataChanged ||= event.type === 'changed'
+  }
+
+  #announce(): void {
+    const dataChanged = this.#announcement?.dataChanged
+    this.#announcement = undefined
+    try {
+      this.#emit({ type: 'project', project: this.#summarize() })
+      if (!dataChanged) return
+      this.#emit({ type: 'data', project_id: this.project.id })
+      this.watch?.notice()
+    } catch (error) {
+      const entry = {
+        kind: 'protection',
+        level: 'error',
+        message: "The project's state cannot be read",
+        root: null,
+        snapshot_id: null,
+      } as const
+      this.#emit({
+        type: 'activity',
+        entry: { ...entry, detail: toReport(error).message, timestamp: new Date().toISOString() },
+      })
+    }
+  }
+}

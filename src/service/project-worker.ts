@@ -1,0 +1,53 @@
+import { parentPort, workerData } from 'node:worker_threads'
+import { toOutcome, toReport } from '../shared/errors.ts'
+import { ProjectSession } from './project-session.ts'
+import { ProjectWatch } from './watch/project-watch.ts'
+import type { FromWorker, ToWorker, WorkerStart } from './worker-protocol.ts'
+
+// The entry of the thread that owns one project's watcher, store and queue.
+
+function post(message: FromWorker): void {
+  parentPort?.postMessage(message)
+}
+
+function fail(error: unknown): void {
+  post({ type: 'failed', error: toReport(error) })
+}
+
+async function run({ endsPause, awaitsAdoption, earlierFailure, ...options }: WorkerStart): Promise<void> {
+  // Inside Electron, `fs` shows an .asar file as a folder. That must stop, but Belay's own code may be in one.
+  await Promise.all([import('simple-git'), import('tar')])
+  Object.assign(process, { noAsar: true })
+
+  const session = new ProjectSession({ ...options, emit: (event) => post({ type: 'event', event }) })
+  const { project } = session
+  const watch = new ProjectWatch(project, session.chores)
+  session.watch = watch
+  if (endsPause && project.paused.get()) {
+    project.paused.set(false)
+    project.journal.record({ kind: 'protection', message: 'Automatic saves resumed, because Belay has restarted' })
+  }
+  if (earlierFailure) {
+    const message = "The project's worker had stopped, and is running again"
+    project.journal.record({ kind: 'protection', level: 'error', message, detail: earlierFailure.message })
+  }
+
+  let started: Promise<void> | undefined
+  const startWatching = (): Promise<void> => (started ??= watch.start().then(() => post({ type: 'watching' }), fail))
+
+  async function handle(message: ToWorker): Promise<void> {
+    if (message.type === 'close') {
+      await session.close()
+      return post({ type: 'closed' })
+    }
+    const outcome = await toOutcome(() => session.request(message.request))
+    if (message.request.kind === 'adopt' && outcome.ok) void startWatching()
+    post({ type: 'answer', id: message.id, outcome })
+  }
+
+  parentPort?.on('message', (message: ToWorker) => void handle(message).catch(fail))
+  project.journal.changed()
+  if (!awaitsAdoption) await startWatching()
+}
+
+run(workerData as WorkerStart).catch(fail)

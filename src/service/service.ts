@@ -1,0 +1,152 @@
+import { getLogger } from '@logtape/logtape'
+import { realPath, requireAbsolute } from '../core/files/paths.ts'
+import { Git } from '../core/git/git.ts'
+import { userHome, type Environment } from '../core/home.ts'
+import { Registry, requireAddable, type Registration } from '../core/project/registry.ts'
+import { PROJECT_METHODS, SERVICE_METHODS, type ServiceInfo } from '../shared/api.ts'
+import { BelayError, toOutcome, toReport } from '../shared/errors.ts'
+import type { ServiceEvent } from '../shared/events.ts'
+import { dispatch, isMethodOf, parseInput, type Handlers } from '../shared/methods.ts'
+import type { AddedProject, ProjectSummary } from '../shared/projects.ts'
+import type { Origin } from './project-handlers.ts'
+import type { ProjectHost, SessionEvent, SessionOptions } from './project-session.ts'
+import { summaryWithoutWorker } from './worker-host.ts'
+
+const log = getLogger(['belay', 'service'])
+
+export interface ServiceOptions {
+  readonly host: ServiceInfo['host']
+  readonly home: string
+  readonly env: Environment
+  /** Opens a project in a worker, or in this thread. `isNew` is set while it is being added. */
+  readonly open: (options: SessionOptions, isNew: boolean) => ProjectHost
+}
+
+/** Keeps the list of projects, and routes each call to the one that it is about. */
+export class Service {
+  readonly #options: ServiceOptions
+  readonly #registry: Registry
+  readonly #hosts = new Map<string, ProjectHost>()
+  readonly #listeners = new Set<(event: ServiceEvent) => void>()
+  #isClosed = false
+
+  readonly #handlers: Handlers<typeof SERVICE_METHODS, null> = {
+    'service.info': async () => {
+      const { host, home, env } = this.#options
+      const git = await toOutcome(() => new Git(env).requireInstalled())
+      return { host, pid: process.pid, home, git_problem: git.ok ? null : git.error }
+    },
+    'projects.list': () => this.#list(),
+    'projects.add': ({ dir, force = false }) => this.#add(dir, force),
+    'projects.remove': async ({ dir, purge = false }) => {
+      await this.#remove(this.#find(dir, purge), purge)
+      return this.#list()
+    },
+  }
+
+  constructor(options: ServiceOptions) {
+    this.#options = options
+    this.#registry = new Registry(options.home)
+  }
+
+  /** Opens every project, and resolves once all are watched. */
+  async openAll(): Promise<void> {
+    this.#registry.sweep()
+    await Promise.all(this.#registry.list().map((registration) => this.#hostOf(registration).ready))
+  }
+
+  /** `name` and `input` are untrusted. */
+  async call(name: unknown, input: unknown, origin: Origin): Promise<unknown> {
+    if (!isMethodOf(PROJECT_METHODS, name)) return dispatch(SERVICE_METHODS, this.#handlers, name, input, null)
+    const parsed = parseInput(name, PROJECT_METHODS[name], input)
+    return this.#hostOf(this.#find(parsed.dir)).request({ kind: 'call', name, input: parsed, origin })
+  }
+
+  subscribe(listener: (event: ServiceEvent) => void): () => void {
+    this.#listeners.add(listener)
+    return () => this.#listeners.delete(listener)
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true
+    await Promise.all(Array.from(this.#hosts.values(), (host) => host.close()))
+    this.#hosts.clear()
+  }
+
+  #list(): Promise<ProjectSummary[]> {
+    return Promise.all(
+      this.#registry.list().map(async (registration) => {
+        // One project that cannot be opened must not hide the others.
+        const summary = await toOutcome(() => this.#hostOf(registration).summary())
+        return summary.ok ? summary.value : summaryWithoutWorker(registration, summary.error)
+      }),
+    )
+  }
+
+  async #add(dir: string, force: boolean): Promise<AddedProject> {
+    const { home, env } = this.#options
+    const path = realPath(requireAbsolute(dir))
+    const known = this.#registry.find(path, { includeRemoved: true })
+    const isKnownRoot = known?.path === path && (known.registration.registered || known.registration.path === path)
+    requireAddable(path, { home, userHome: userHome(env) }, force || isKnownRoot)
+    new Git(env).requireInstalled()
+
+    const wasRegistered = isKnownRoot && known.registration.registered
+    const registration = wasRegistered ? known.registration : this.#registry.add(path)
+    try {
+      const host = this.#hostOf(registration, !wasRegistered)
+      const added = (await host.request({ kind: 'adopt' })) as AddedProject
+      await host.ready
+      return added
+    } catch (error) {
+      // A project without a baseline is not added. History from an earlier time stays.
+      if (!wasRegistered && !this.#isClosed) await this.#remove(registration, !isKnownRoot)
+      throw error
+    }
+  }
+
+  async #remove(registration: Registration, purge: boolean): Promise<void> {
+    const { id } = registration
+    this.#registry.save({ ...registration, registered: false })
+    const host = this.#hosts.get(id)
+    this.#hosts.delete(id)
+    await host?.close()
+    if (purge) this.#registry.purge(registration)
+    this.#emit({ type: 'project-removed', project_id: id })
+  }
+
+  #find(dir: string, includeRemoved = false): Registration {
+    const found = this.#registry.find(requireAbsolute(dir), { includeRemoved })
+    if (found) return found.registration
+    throw new BelayError(
+      'not_registered',
+      `${dir} is not in a project that Belay protects.`,
+      'Run `belay add` there, or name a project with -C. `belay projects` lists them.',
+    )
+  }
+
+  #hostOf(registration: Registration, isNew = false): ProjectHost {
+    if (this.#isClosed) throw new BelayError('busy', 'Belay is shutting down.', 'Try again in a moment.')
+    const { home, env, open } = this.#options
+    const host =
+      this.#hosts.get(registration.id) ?? open({ home, env, registration, emit: (event) => this.#emit(event) }, isNew)
+    this.#hosts.set(registration.id, host)
+    return host
+  }
+
+  #emit(event: SessionEvent): void {
+    if (event.type === 'activity') {
+      const { level, root, message, detail } = event.entry
+      if (event.entry.kind !== 'autosave')
+        log[level]('{message} {detail} {root}', { message, detail: detail ?? '', root: root ?? '' })
+      return
+    }
+    for (const listener of this.#listeners) {
+      try {
+        listener(event)
+      } catch (error) {
+        log.error('A listener failed: {message}', { message: toReport(error).message })
+      }
+    }
+  }
+}

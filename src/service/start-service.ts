@@ -1,0 +1,83 @@
+import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { getLogger } from '@logtape/logtape'
+import { prepareHome, type Environment } from '../core/home.ts'
+import { tryLock, type HeldLock } from '../core/lock.ts'
+import type { ServiceInfo } from '../shared/api.ts'
+import { BelayError } from '../shared/errors.ts'
+import type { ServiceEvent } from '../shared/events.ts'
+import { startLogging } from './logging.ts'
+import { Service } from './service.ts'
+import { socketAddress } from './socket-address.ts'
+import { callService } from './socket-client.ts'
+import { listen } from './socket-server.ts'
+import { WorkerHost } from './worker-host.ts'
+
+export interface RunningService {
+  readonly call: (name: unknown, input: unknown) => Promise<unknown>
+  readonly subscribe: (listener: (event: ServiceEvent) => void) => () => void
+  /** Resolves once every project is watched. */
+  readonly ready: Promise<void>
+  readonly close: () => Promise<void>
+}
+
+// The host's own environment already reaches its workers.
+const OWN_ORIGIN = { checkpointsDisabled: false }
+
+/** Starts the one service of this `BELAY_HOME`: a worker for each project, and the socket. */
+export async function startService({
+  host,
+  env,
+}: {
+  host: 'app' | 'serve'
+  env: Environment
+}): Promise<RunningService> {
+  const home = prepareHome(env)
+  const address = socketAddress(home)
+  const lock = await takeServiceLock(home, address)
+  const stopLogging = startLogging(home, 'service')
+  const service = new Service({ host, home, env, open: (options, isNew) => new WorkerHost(options, isNew) })
+  const release = (): void => {
+    stopLogging()
+    lock.release()
+  }
+  const stopListening = await listen(service, address).catch((error: unknown) => {
+    release()
+    throw error
+  })
+  getLogger(['belay', 'service']).info('Started as {host}, process {pid}', { host, pid: process.pid })
+
+  let closing: Promise<void> | undefined
+  const close = (): Promise<void> => {
+    stopListening()
+    return service.close().finally(release)
+  }
+  return {
+    call: (name, input) => service.call(name, input, OWN_ORIGIN),
+    subscribe: (listener) => service.subscribe(listener),
+    ready: service.openAll(),
+    close: () => (closing ??= close()),
+  }
+}
+
+/** A holder that does not answer is starting or stopping, so it gets a few seconds. */
+async function takeServiceLock(home: string, address: string): Promise<HeldLock> {
+  let holder: ServiceInfo | undefined
+  for (let attempt = 0; attempt < 50 && !holder; attempt++) {
+    const lock = tryLock(join(home, 'service.lock'))
+    if (lock) return lock
+    const asked = callService(address, 'service.info', {}, OWN_ORIGIN).catch(() => null)
+    const answer = await Promise.race([asked, sleep(3000, 'silent' as const, { ref: false })])
+    if (answer === 'silent') break
+    if (answer?.ok) holder = answer.value as ServiceInfo
+    else await sleep(100)
+  }
+  const who = holder
+    ? `${holder.host === 'app' ? 'The Belay app' : '`belay serve`'} (process ${holder.pid})`
+    : 'Another Belay process'
+  throw new BelayError(
+    'busy',
+    `${who} already watches the projects in ${home}.`,
+    'Use that one, or stop it and try again.',
+  )
+}

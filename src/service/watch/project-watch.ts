@@ -1,0 +1,86 @@
+import { HOUR_MS, MINUTE_MS } from '../../core/clock.ts'
+import type { Chores } from '../../core/project/chores.ts'
+import type { Project } from '../../core/project/project.ts'
+import type { Root } from '../../core/project/root.ts'
+import type { Problem } from '../../shared/projects.ts'
+import type { Watch } from '../project-session.ts'
+import { RootWatch } from './root-watch.ts'
+
+const TICK_MS = 1000
+const PERSIST_SCANS_EVERY_MS = 2 * MINUTE_MS
+
+/** Watches every root of a project, follows its settings and worktrees, and keeps its chores done. */
+export class ProjectWatch implements Watch {
+  readonly #project: Project
+  readonly #chores: Chores
+  readonly #roots = new Map<Root, RootWatch>()
+  readonly #timers: NodeJS.Timeout[] = []
+  #settingsKey: string | undefined
+  #snapshots: unknown
+  #isStopped = false
+
+  constructor(project: Project, chores: Chores) {
+    this.#project = project
+    this.#chores = chores
+  }
+
+  async start(): Promise<void> {
+    const project = this.#project
+    await project.writes.run((lock) => project.store.sweep(lock))
+    if (this.#isStopped) return
+    this.#timers.push(
+      setInterval(() => this.#tick(), TICK_MS),
+      setInterval(() => project.persistScans(), PERSIST_SCANS_EVERY_MS),
+      setInterval(() => void this.#chores.tidy(), HOUR_MS),
+    )
+    this.notice()
+    await Promise.all(this.#followRoots())
+  }
+
+  problems(): Problem[] {
+    return [...this.#roots.values()].flatMap(({ problem }) => problem ?? [])
+  }
+
+  notice(): void {
+    if (this.#isStopped) return
+    const project = this.#project
+    const settingsKey = JSON.stringify([project.settings.values, project.offSwitch()])
+    const settingsChanged = settingsKey !== this.#settingsKey
+    this.#settingsKey = settingsKey
+    // A lower threshold, a new pattern or the end of a pause may each call for a save.
+    if (settingsChanged) for (const watch of this.#roots.values()) watch.touch()
+
+    const snapshots = project.store.snapshots()
+    if (settingsChanged || snapshots !== this.#snapshots) void this.#chores.tidy()
+    this.#snapshots = snapshots
+  }
+
+  async stop(): Promise<void> {
+    this.#isStopped = true
+    for (const timer of this.#timers) clearInterval(timer)
+    this.#project.work.cancel()
+    await Promise.all(Array.from(this.#roots.values(), (watch) => watch.stop()))
+  }
+
+  #tick(): void {
+    // Reading the settings is what finds an edit to their file, even when it is left out or saves are off.
+    this.#project.settings.view()
+    if (this.#followRoots().length > 0) this.#project.journal.changed()
+    for (const watch of this.#roots.values()) watch.tick()
+  }
+
+  /** Starts watching new roots, and returns the promises of those starts. */
+  #followRoots(): Promise<void>[] {
+    const roots = this.#project.roots()
+    for (const [root, watch] of this.#roots) {
+      if (!roots.includes(root) && this.#roots.delete(root)) void watch.stop()
+    }
+    return roots
+      .filter((root) => !this.#roots.has(root))
+      .map((root) => {
+        const watch = new RootWatch(this.#project, root)
+        this.#roots.set(root, watch)
+        return watch.start()
+      })
+  }
+}

@@ -1,0 +1,145 @@
+import { MINUTE_MS } from '../../core/clock.ts'
+import { childPath, lstatOrNull } from '../../core/files/paths.ts'
+import type { Project } from '../../core/project/project.ts'
+import type { Root } from '../../core/project/root.ts'
+import { saveIfDue } from '../../core/save/requests.ts'
+import { isTimeUp } from '../../core/save/triggers.ts'
+import type { ScannedFolder } from '../../core/scan/scanned.ts'
+import { toReport } from '../../shared/errors.ts'
+import type { Problem } from '../../shared/projects.ts'
+import { watchFiles, type FileWatcher } from './file-watcher.ts'
+import { QuietTimer } from './quiet-timer.ts'
+
+/** Watchers drop events silently, so an idle root is scanned now and then all the same. */
+const RESCAN_EVERY_MS = 5 * MINUTE_MS
+const RESCAN_WITHOUT_WATCHER_MS = 15_000
+const RETRY_AFTER_FAILURE_MS = 15_000
+
+/** Decides when to look at one root. What a look leads to is the triggers' business. */
+export class RootWatch {
+  problem: Problem | null = null
+  readonly #project: Project
+  readonly #root: Root
+  readonly #quiet = new QuietTimer(() => void this.look())
+  #watching: { readonly key: string; readonly watcher: FileWatcher } | null = null
+  #folderIdentity: string | null = null
+  #looking: Promise<void> | null = null
+  #lookAgain = false
+  #lookedAtMs = 0
+  #hasFailed = false
+  #isStopped = false
+
+  constructor(project: Project, root: Root) {
+    this.#project = project
+    this.#root = root
+  }
+
+  /** The first look finds what changed while nobody watched, and what not to watch. */
+  async start(): Promise<void> {
+    this.#folderIdentity = identityOf(this.#root.path)
+    await this.look()
+    await this.#watching?.watcher.ready
+  }
+
+  /** Asks for a look after the next quiet spell. */
+  touch(): void {
+    if (!this.#isStopped) this.#quiet.touch()
+  }
+
+  look(): Promise<void> {
+    this.#lookAgain = true
+    return (this.#looking ??= this.#lookUntilSettled())
+  }
+
+  tick(): void {
+    const identity = identityOf(this.#root.path)
+    if (identity !== this.#folderIdentity) {
+      // The folder has gone, come back or been replaced, and a watcher does not follow that.
+      this.#folderIdentity = identity
+      this.#project.journal.changed()
+      this.touch()
+    }
+    if (identity === null || this.#looking || this.#quiet.isWaiting || this.#project.offSwitch()) return
+    const idleMs = this.#project.clock.now() - this.#lookedAtMs
+    const patienceMs = this.#hasFailed
+      ? RETRY_AFTER_FAILURE_MS
+      : this.problem
+        ? RESCAN_WITHOUT_WATCHER_MS
+        : RESCAN_EVERY_MS
+    if (Math.abs(idleMs) >= patienceMs || (!this.#hasFailed && this.#isTimeUp())) void this.look()
+  }
+
+  async stop(): Promise<void> {
+    this.#isStopped = true
+    this.#quiet.cancel()
+    await this.#looking
+    await this.#watching?.watcher.close()
+  }
+
+  async #lookUntilSettled(): Promise<void> {
+    do {
+      this.#lookAgain = false
+      // A failed save has reported itself. Here it only sets the time of the next try.
+      this.#hasFailed = await saveIfDue(this.#project, this.#root).then(
+        () => false,
+        () => true,
+      )
+      this.#lookedAtMs = this.#project.clock.now()
+      if (!this.#isStopped) await this.#alignWatcher()
+    } while (this.#lookAgain && !this.#isStopped)
+    this.#looking = null
+  }
+
+  #isTimeUp(): boolean {
+    const checkpointAt = this.#root.lastCheckpoint()?.metadata.timestamp
+    const changed = this.#root.newest()?.record.counter.changed ?? false
+    const sinceCheckpointMs = this.#project.clock.now() - Date.parse(checkpointAt ?? '')
+    return isTimeUp(this.#project.settings.values, { sinceCheckpointMs, changed })
+  }
+
+  /** Watches the folders that are saved, and no others. */
+  async #alignWatcher(): Promise<void> {
+    const scan = this.#root.scanCache.get()
+    const identity = identityOf(this.#root.path)
+    const skipped = scan ? [...leftOutFolders(scan.folder, '')] : []
+    const key = scan && identity !== null ? JSON.stringify([identity, skipped]) : undefined
+    if (key === this.#watching?.key) return
+    await this.#watching?.watcher.close()
+    this.#watching = null
+    this.problem = null
+    if (key === undefined) return
+    const watcher = watchFiles(this.#root.path, {
+      skipped: new Set(skipped),
+      onChange: () => this.touch(),
+      onError: (error) => this.#onWatcherError(error),
+    })
+    this.#watching = { key, watcher }
+    // It saw nothing between the scan and its own start.
+    void watcher.ready.then(() => this.touch())
+  }
+
+  #onWatcherError(error: unknown): void {
+    if (this.problem) return
+    const message = `Belay cannot watch all of ${this.#root.path}: ${toReport(error).message}`
+    const hint =
+      'It scans every 15 seconds instead. On Linux, raising fs.inotify.max_user_watches and restarting Belay fixes this.'
+    this.problem = { kind: 'watcher', message, hint }
+    this.#project.journal.record({ kind: 'protection', level: 'warning', message, detail: hint, root: this.#root.path })
+  }
+}
+
+function identityOf(folder: string): string | null {
+  try {
+    const stats = lstatOrNull(folder)
+    return stats?.isDirectory() ? `${stats.dev}:${stats.ino}:${stats.birthtimeMs}` : null
+  } catch {
+    return null
+  }
+}
+
+function* leftOutFolders(folder: ScannedFolder, at: string): Generator<string> {
+  if (folder.leftOutTotal === 0) return
+  for (const [name, leftOut] of folder.leftOut) if (leftOut.folder) yield childPath(at, name)
+  for (const [name, entry] of folder.entries)
+    if (entry.type === 'folder') yield* leftOutFolders(entry.content, childPath(at, name))
+}
