@@ -1,0 +1,95 @@
+import { mkdirSync, readFileSync, rmSync } from 'node:fs'
+import { join } from 'node:path'
+import { onTestFinished } from 'vitest'
+import { prepareHome } from '../core/home.ts'
+import { saveIfDue } from '../core/save/requests.ts'
+import { ProjectSession } from '../service/project-session.ts'
+import { Service } from '../service/service.ts'
+import { describeTree, git, scratchFolder, writeFiles } from './files.ts'
+
+export const START_MS = Date.parse('2026-03-02T09:00:00Z')
+
+/** A scratch project and the real engine in this thread. Only the clock is fake, and nothing watches: `settle` looks. */
+export class Engine {
+  base = scratchFolder()
+  dir = join(this.base, 'shop')
+  env = { PATH: process.env.PATH, HOME: join(this.base, 'user'), BELAY_HOME: join(this.base, 'belay') }
+  nowMs = START_MS
+  notices = []
+  service
+  session
+
+  constructor(files = {}) {
+    mkdirSync(this.env.HOME)
+    mkdirSync(this.dir)
+    this.write(files)
+    onTestFinished(() => this.close())
+  }
+
+  static async added(files = {}) {
+    return new Engine(files).add()
+  }
+
+  async add() {
+    await this.call('projects.add')
+    return this
+  }
+
+  call(name, input = {}) {
+    if (!this.service) {
+      const clock = { now: () => this.nowMs }
+      const open = (options) => (this.session = new ProjectSession({ ...options, clock }))
+      this.service = new Service({ host: 'command', home: prepareHome(this.env), env: this.env, open })
+      this.service.subscribe((event) => event.type === 'notice' && this.notices.push(event.notice))
+    }
+    return this.service.call(name, name === 'projects.list' ? {} : { dir: this.dir, ...input }, {
+      checkpointsDisabled: false,
+    })
+  }
+
+  /** The next call starts afresh, from what is on disk. */
+  async close() {
+    await this.service?.close()
+    this.service = undefined
+  }
+
+  /** What the watcher does after a quiet spell. */
+  async settle(dir = this.dir) {
+    await this.call('project.summary')
+    await saveIfDue(this.project, this.project.rootAt(dir))
+    return (await this.list({ all: true, dir }))[0]
+  }
+
+  get project() {
+    return this.session.project
+  }
+
+  get store() {
+    return this.project.store.folder
+  }
+
+  tidy = () => this.session.chores.tidy()
+  path = (relative) => join(this.dir, relative)
+  write = (files) => writeFiles(this.dir, files)
+  read = (relative) => readFileSync(this.path(relative), 'utf8')
+  remove = (relative) => rmSync(this.path(relative), { recursive: true })
+  tree = (skip) => describeTree(this.dir, skip)
+  advanceMinutes = (minutes) => (this.nowMs += minutes * 60_000)
+  set = (key, value) => this.call('settings.set', { key, value })
+  checkpoint = (description) => this.call('checkpoints.create', { description })
+  list = (input) => this.call('checkpoints.list', input)
+  triggers = async (input) => (await this.list(input)).map(({ trigger }) => trigger)
+  plan = (id, rest) => this.call('restore.plan', { request: { action: 'restore', id, ...rest } })
+  restore = (id, rest) => this.call('restore.apply', { request: { action: 'restore', id, ...rest } })
+  undo = () => this.call('restore.apply', { request: { action: 'undo' } })
+  fsck = () => git(this.store, 'fsck', '--strict', '--no-dangling')
+
+  async leftOut() {
+    return Object.fromEntries((await this.call('coverage.get')).left_out.map(({ path, reason }) => [path, reason]))
+  }
+
+  /** The paths in a checkpoint, as stock git lists them. */
+  saved({ git_tag }) {
+    return git(this.store, 'ls-tree', '-r', '-z', '--name-only', git_tag).split('\0').filter(Boolean)
+  }
+}
