@@ -7,35 +7,11 @@ import { commitAll, describeTree, removeTree } from '../../testing/files.ts'
 import { dropUnusedContent } from '../store/compaction.ts'
 
 // Few names, so that edits keep landing on each other and files, folders and links swap places.
-const names = [
-  ...[
-    'a',
-    'a.b',
-    'a-b',
-    'a0',
-    'with space',
-    'new\nline',
-    '-dash',
-    'ünï',
-    'u\u0308ni\u0308',
-    '日本語',
-    '😀',
-    '*?[x]',
-    '...',
-  ],
-  ...[
-    'back\\slash',
-    '"quoted"',
-    'git~1',
-    '.git.',
-    '.gitmodules',
-    '.gitattributes',
-    'belay~x',
-    'notes.json',
-    '__proto__',
-  ],
-  ...['db', 'db-wal', 'db-shm', '\ufffd', 'x'.repeat(255)],
-].map((text) => Buffer.from(text))
+const plain = ['a', 'a.b', 'a-b', 'a0', 'with space', 'new\nline', '-dash', '*?[x]', '...', 'x'.repeat(255)]
+const unicode = ['ünï', 'u\u0308ni\u0308', '日本語', '😀', '\ufffd']
+const specialToGit = ['back\\slash', '"quoted"', 'git~1', '.git.', '.gitmodules', '.gitattributes']
+const specialToBelay = ['belay~x', 'notes.json', '__proto__', 'db', 'db-wal', 'db-shm']
+const names = [...plain, ...unicode, ...specialToGit, ...specialToBelay].map((text) => Buffer.from(text))
 if (process.platform === 'linux') names.push(Buffer.of(0x66, 0xff, 0xfe), Buffer.of(0xed, 0xa0, 0x80), Buffer.of(0xc3))
 
 const name = fc.oneof(fc.constantFrom(...names.slice(0, 3)), fc.constantFrom(...names))
