@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { getLogger } from '@logtape/logtape'
 import { prepareHome, type Environment } from '../core/home.ts'
 import { tryLock, type HeldLock } from '../core/lock.ts'
-import type { ServiceInfo } from '../shared/api.ts'
+import type { ApiCaller, ServiceInfo } from '../shared/api.ts'
 import { BelayError } from '../shared/errors.ts'
 import type { ServiceEvent } from '../shared/events.ts'
 import { startLogging } from './logging.ts'
@@ -14,7 +14,8 @@ import { listen } from './socket-server.ts'
 import { WorkerHost } from './worker-host.ts'
 
 export interface RunningService {
-  readonly call: (name: unknown, input: unknown) => Promise<unknown>
+  /** Typed for Belay's own calls. Anything else may be passed on too: it is checked against the table. */
+  readonly call: ApiCaller & ((name: unknown, input: unknown) => Promise<unknown>)
   readonly subscribe: (listener: (event: ServiceEvent) => void) => () => void
   /** Resolves once every project is watched. */
   readonly ready: Promise<void>
@@ -53,7 +54,7 @@ export async function startService({
     return service.close().finally(release)
   }
   return {
-    call: (name, input) => service.call(name, input, OWN_ORIGIN),
+    call: ((name: unknown, input: unknown) => service.call(name, input, OWN_ORIGIN)) as RunningService['call'],
     subscribe: (listener) => service.subscribe(listener),
     ready: service.openAll(),
     close: () => (closing ??= close()),

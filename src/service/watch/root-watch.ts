@@ -56,6 +56,7 @@ export class RootWatch {
     if (identity !== this.#folderIdentity) {
       // The folder has gone, come back or been replaced, and a watcher does not follow that.
       this.#folderIdentity = identity
+      if (identity === null) this.#reportMissing()
       this.#project.journal.changed()
       this.touch()
     }
@@ -116,6 +117,17 @@ export class RootWatch {
     this.#watching = { key, watcher }
     // It saw nothing between the scan and its own start.
     void watcher.ready.then(() => this.touch())
+  }
+
+  #reportMissing(): void {
+    const { journal, mainRoot, name } = this.#project
+    // Removing a worktree is routine.
+    if (this.#root !== mainRoot) return
+    const title = `The folder of ${name} is gone`
+    const body = 'It was deleted, moved or unmounted. Its checkpoints are safe.'
+    const where = { root: mainRoot.path, snapshot_id: null }
+    journal.record({ kind: 'protection', level: 'warning', message: title, detail: body, ...where })
+    journal.notify({ kind: 'lost_protection', title, body, ...where })
   }
 
   #onWatcherError(error: unknown): void {
