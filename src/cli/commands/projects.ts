@@ -1,6 +1,6 @@
 import { resolve } from 'node:path'
 import type { Command } from 'commander'
-import { counted, formatBytes } from '../../shared/format.ts'
+import { counted } from '../../shared/format.ts'
 import { examples, notEmpty } from '../options.ts'
 import type { Reply, Runner, Session } from '../session.ts'
 import { indent, paragraphs } from '../terminal/layout.ts'
@@ -43,10 +43,8 @@ async function remove({ call, dir, yes }: Session, purge: boolean): Promise<Repl
   // Found in the list rather than asked of the project, which must be removable even if it cannot start.
   const before = await call('projects.list', {})
   if (purge && !yes && canAsk()) {
-    const project = await call('project.summary', { dir }).catch(() => null)
-    const root = await call('root.status', { dir }).catch(() => null)
-    const size = root ? ` (${formatBytes(root.store_bytes)})` : ''
-    await confirmOrCancel(`Delete the whole history of ${plain(project?.path ?? dir)}${size}? This cannot be undone.`)
+    // It may have been removed already, so there may be no registered project to name.
+    await confirmOrCancel(`Delete the whole history of the project that holds ${plain(dir)}? This cannot be undone.`)
   }
   const remaining = await call('projects.remove', { dir, purge })
   const removed = before.find(({ id }) => !remaining.some((project) => project.id === id))

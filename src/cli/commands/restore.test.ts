@@ -41,6 +41,14 @@ test('undo takes a restore back, and a second undo redoes it', async () => {
   expect(state(box)).toEqual(ORIGINAL)
 })
 
+test('repeating a restore does not put the work out of reach of undo', async () => {
+  const box = await edited()
+  await box.json('restore', 'latest', '--yes')
+  expect(await box.json('restore', 'latest', '--yes')).toMatchObject({ restored: [], deleted: [] })
+  await box.json('undo', '--yes')
+  expect(state(box)).toEqual(EDITED)
+})
+
 test('paths are taken from the working directory, as git takes them', async () => {
   const box = await edited()
   const inSrc = { cwd: box.path('src') }
@@ -125,7 +133,23 @@ test('each worktree has its own timeline, and is not rewound with the project', 
   expect(['../outer/a.txt', 'trees/inner/a.txt'].map((name) => box.read(name))).toEqual(['one\n', 'inner\n'])
 })
 
-test('--finish says so when no restore was cut short', async () => {
-  const box = await Sandbox.added()
+const DIE_BEFORE_LAST_FILE = `
+  import fs from 'node:fs'
+  import { syncBuiltinESMExports } from 'node:module'
+  const rename = fs.renameSync
+  fs.renameSync = (from, to) => (String(to).endsWith('b.txt') ? process.kill(process.pid, 'SIGKILL') : rename(from, to))
+  syncBuiltinESMExports()`
+
+test('a restore that was killed is reported, and can be finished and then undone', async () => {
+  const box = await edited()
   expectFailure(await box.run('restore', '--finish', '--yes'), 1, /restore/)
+  const env = { NODE_OPTIONS: `--import="data:text/javascript,${encodeURIComponent(DIE_BEFORE_LAST_FILE)}"` }
+  expect((await box.runAt({ env }, 'restore', 'latest', '--yes')).code).toBeNull()
+  expect((await box.run('projects')).stdout).toContain('belay restore --finish')
+
+  await box.json('restore', '--finish', '--yes')
+  expect(state(box)).toEqual(ORIGINAL)
+  expect(readdirSync(box.path('src'))).toEqual(['b.txt'])
+  await box.json('undo', '--yes')
+  expect(state(box)).toEqual(EDITED)
 })

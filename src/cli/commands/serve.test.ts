@@ -137,6 +137,17 @@ test('a mass deletion is reported, and `latest` is the state before it', async (
   expect([box.read('data/24.csv'), box.read('a.txt')]).toEqual([lines(10), 'autosaved\n'])
 })
 
+test('`latest` includes autosaved work after a deletion that nothing has noticed yet', async () => {
+  const { box, service } = await served()
+  box.write({ 'a.txt': 'autosaved\n' })
+  await eventually(() => box.triggers('--all')).toEqual(['autosave', 'baseline'])
+  service.child.kill()
+  await service.finished
+  box.remove('.')
+  await box.json('restore', 'latest', '--yes')
+  expect(box.read('a.txt')).toBe('autosaved\n')
+})
+
 test('a deleted project is restored, and watched again', async () => {
   const { box } = await served()
   box.remove('.')
