@@ -22,6 +22,8 @@ export interface RunningService {
   readonly close: () => Promise<void>
 }
 
+const RECHECK_PROJECTS_MS = 15_000
+
 // The host's own environment already reaches its workers.
 const OWN_ORIGIN = { checkpointsDisabled: false }
 
@@ -48,8 +50,11 @@ export async function startService({
   })
   getLogger(['belay', 'service']).info('Started as {host}, process {pid}', { host, pid: process.pid })
 
+  // A command that began just before the socket was up may register a project behind the service's back.
+  const recheck = setInterval(() => void service.openAll().catch(() => undefined), RECHECK_PROJECTS_MS)
   let closing: Promise<void> | undefined
   const close = (): Promise<void> => {
+    clearInterval(recheck)
     stopListening()
     return service.close().finally(release)
   }

@@ -15,3 +15,8 @@ export function isSharedMemoryFile(name: string): boolean {
 export function looksLikeDatabase(name: string): boolean {
   return /\.(db|db3|sqlite|sqlite3)$/i.test(name)
 }
+
+/** A database is a whole number of pages, whatever its name. */
+export function hasDatabaseSize(sizeBytes: number): boolean {
+  return sizeBytes > 0 && sizeBytes % 512 === 0
+}

@@ -2,14 +2,16 @@ import { createHash } from 'node:crypto'
 import { readdirSync } from 'node:fs'
 import { BelayError } from '../../shared/errors.ts'
 import type { PathWithReason, RestorePlan, RestoreRequest } from '../../shared/restore.ts'
-import { lstatOrNull, projectPath, realPath, relativeInside, requireAbsolute } from '../files/paths.ts'
+import { COMPANION_SUFFIXES, databaseOf, hasDatabaseSize, looksLikeDatabase } from '../files/databases.ts'
+import { pathsExactly } from '../files/path-set.ts'
+import { childPath, lstatOrNull, projectPath, realPath, relativeInside, requireAbsolute } from '../files/paths.ts'
 import type { Head } from '../git/repository.ts'
 import { findSnapshot } from '../project/find-snapshot.ts'
 import { projectsFolder } from '../project/layout.ts'
 import type { Project } from '../project/project.ts'
 import type { Root } from '../project/root.ts'
 import { describeLeftOut } from '../scan/reasons.ts'
-import { lookUp, type TreeRef } from '../store/folder.ts'
+import { lookUp, readFolder, type TreeRef } from '../store/folder.ts'
 import type { ObjectReader } from '../store/objects.ts'
 import type { Snapshot } from '../store/snapshot.ts'
 import { wasInterrupted } from './intent.ts'
@@ -42,7 +44,8 @@ export function resolveGoal(project: Project, here: Root, request: RestoreReques
   const { action } = request
   if (action === 'restore') {
     const target = findSnapshot(project, here, request.id)
-    const scope = scopeOfPaths((request.paths ?? []).map(projectPath))
+    const paths = (request.paths ?? []).map(projectPath)
+    const scope = scopeOfPaths(paths, databaseFiles(project, target, paths))
     const elsewhere = request.to === undefined ? null : requireEmptyFolder(project, request.to)
     if (elsewhere === null) requireOwnRoot(here, target)
     return { action, root: here, target, scope, elsewhere, resumes: null }
@@ -64,7 +67,32 @@ export function resolveGoal(project: Project, here: Root, request: RestoreReques
   requireOwnRoot(here, target)
   const touched = touchedBy(project, last)
   const resumes = action === 'finish' ? { undoId, touched } : null
-  return { action, root: here, target, scope: scopeOfTouched(touched), elsewhere: null, resumes }
+  return {
+    action,
+    root: here,
+    target,
+    scope: scopeOfTouched([...touched, ...databaseFiles(project, target, touched)]),
+    elsewhere: null,
+    resumes,
+  }
+}
+
+/** All the files of each SQLite database that these paths have a part of. */
+function databaseFiles(project: Project, target: Snapshot, paths: readonly string[]): string[] {
+  const { objects } = project.store
+  const candidates = new Set(paths.map((path) => databaseOf(path) ?? path))
+  const above = pathsExactly([...candidates])
+  const found: string[] = []
+  const visit = (ref: TreeRef, at: string): void => {
+    for (const [name, entry] of readFolder(objects, ref).entries) {
+      const path = childPath(at, name)
+      if (entry.type === 'folder' && above.reachesInto(path)) visit(entry.ref, path)
+      if (entry.type !== 'file' || !candidates.has(path)) continue
+      if (looksLikeDatabase(name) || hasDatabaseSize(objects.sizeOf(entry.oid))) found.push(path)
+    }
+  }
+  visit(target.tree, '')
+  return found.flatMap((database) => [database, ...COMPANION_SUFFIXES.map((suffix) => database + suffix)])
 }
 
 function requireOwnRoot(root: Root, { metadata, record }: Snapshot): void {

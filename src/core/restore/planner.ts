@@ -30,6 +30,7 @@ export interface Planned {
   readonly preserved: readonly PathWithReason[]
 }
 
+const UNSAVED_DATABASE = 'Its database is not saved now, and an older WAL would corrupt it'
 const NOT_COVERED = 'That checkpoint did not cover it, so it is not deleted'
 
 /** Works out the steps that turn the current tree into the target, without destroying anything unsaved. */
@@ -63,7 +64,7 @@ class Planner {
     for (const [name, have] of current.entries) {
       if (target.entries.has(name)) continue
       const path = childPath(at, name)
-      if (target.leftOut.has(name)) {
+      if (target.leftOut.has(name) || this.#belongsToStayingDatabase(at, name, target, current)) {
         if (scope.covers(path)) this.preserved.push({ path, reason: NOT_COVERED })
         empties = false
       } else if (!(await this.#remove(path, have))) {
@@ -75,6 +76,10 @@ class Planner {
       if (!scope.covers(path) && !(wanted.type === 'folder' && scope.reachesInto(path))) continue
       if (wanted.type === 'folder' && name.toLowerCase() === '.git')
         throw damagedStore(`it holds ${path}, which Belay never saves`)
+      if (current.leftOut.get(databaseOf(name) ?? '')?.folder === false) {
+        this.kept.push({ path, reason: UNSAVED_DATABASE })
+        continue
+      }
       const leftOut = current.leftOut.get(name)
       const have = current.entries.get(name)
       if (leftOut) await this.#besideUnsaved(path, wanted, leftOut)
@@ -154,7 +159,11 @@ class Planner {
       if (wanted.type === 'folder' && stats.isDirectory()) {
         for (const [name, entry] of readFolder(reader, wanted.ref).entries) {
           const inner = childPath(path, name)
-          if (scope.covers(inner) || scope.reachesInto(inner)) await this.#besideUnsaved(inner, entry, leftOut)
+          if (!scope.covers(inner) && !scope.reachesInto(inner)) continue
+          const database = databaseOf(name)
+          if (database && lstatOrNull(`${absolutePath}/${database}`)?.isFile())
+            this.kept.push({ path: inner, reason: UNSAVED_DATABASE })
+          else await this.#besideUnsaved(inner, entry, leftOut)
         }
         return
       }
@@ -175,6 +184,14 @@ class Planner {
     })
   }
 
+  /** A WAL holds its database's newest rows, so it stays if the database does. */
+  #belongsToStayingDatabase(at: string, name: string, target: Folder, current: Folder): boolean {
+    const database = databaseOf(name)
+    const have = database === null ? undefined : current.entries.get(database)
+    if (database === null || have?.type !== 'file' || target.entries.has(database)) return false
+    return target.leftOut.has(database) || !this.#targetWouldHold(childPath(at, database), have)
+  }
+
   #isSpared(path: string): boolean {
     const reason = this.#input.scope.spares(path)
     if (reason) this.preserved.push({ path, reason })
@@ -183,7 +200,8 @@ class Planner {
 
   /** Its absence from the target proves nothing if the rules of that day would have left it out. */
   #targetWouldHold(path: string, have: Entry): boolean {
-    const { reader, targetRules } = this.#input
+    const { reader, targetRules, scope } = this.#input
+    if (scope.isTakingBack) return true
     const isFolder = have.type === 'folder'
     if (this.#include.matches(path, isFolder) || (!isFolder && databaseOf(path) !== null)) return true
     if (this.#exclude.matches(path, isFolder)) return false

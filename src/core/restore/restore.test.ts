@@ -240,3 +240,65 @@ test('each worktree has its own timeline, and a restore of one leaves the others
   expect(git(beside, 'status', '--short', '--branch')).toBe('## beside')
   expect(engine.fsck()).toBe('')
 })
+
+test('an old WAL is not put beside a database that is left out now', async () => {
+  const engine = await Engine.added({ 'app.db': 'old', 'app.db-wal': 'old pages' })
+  const [baseline] = await engine.list()
+  await engine.set('files.exclude', ['app.db'])
+  engine.write({ 'app.db': 'never saved' })
+  engine.remove('app.db-wal')
+  expect(await engine.restore(baseline.id)).toMatchObject({
+    restored: [],
+    kept: [{ path: 'app.db' }, { path: 'app.db-wal' }],
+  })
+})
+
+test('the WAL of a database that the target left out stays with it', async () => {
+  const engine = await Engine.added({ 'app.db': 'old' })
+  await engine.set('files.exclude', ['app.db'])
+  const { id } = await engine.checkpoint()
+  await engine.set('files.exclude', [])
+  engine.write({ 'app.db-wal': 'newest rows' })
+  expect((await engine.restore(id)).deleted).toEqual([])
+})
+
+test('a name that only looks like a journal takes nothing with it', async () => {
+  const engine = await Engine.added({ 'dev-journal': 'one', 'dev/a.txt': 'one' })
+  engine.write({ 'dev-journal': 'two', 'dev/a.txt': 'two' })
+  expect((await engine.restore('latest', { paths: ['dev-journal'] })).restored).toEqual(['dev-journal'])
+})
+
+test('a file whose stored copy has rotted is stored afresh before it is replaced', async () => {
+  const engine = await Engine.added({ 'a.bin': 'small' })
+  const [baseline] = await engine.list()
+  engine.write({ 'a.bin': randomBytes(50_000) })
+  await engine.checkpoint()
+  const good = engine.tree()
+  const { packs, packFolder } = engine.project.store.objects
+  const file = join(packFolder, `${packs.find(({ sizeBytes }) => sizeBytes > 50_000).name}.pack`)
+  fs.writeFileSync(file, fs.readFileSync(file).fill(0, 25_000, 25_004))
+  await engine.restore(baseline.id)
+  await engine.close()
+  await engine.undo()
+  expect(engine.tree()).toEqual(good)
+})
+
+test("a restore can be undone when what it brought back is over today's size limit", async () => {
+  const engine = await Engine.added({ 'a.txt': 'x'.repeat(5000), 'b.txt': 'y'.repeat(5000) })
+  const [baseline] = await engine.list()
+  engine.write({ 'a.txt': 'small' })
+  engine.remove('b.txt')
+  const before = engine.tree()
+  await engine.set('files.max_file_mb', 0.001)
+  await engine.restore(baseline.id)
+  expect((await engine.undo()).kept).toEqual([])
+  expect(engine.tree()).toEqual(before)
+})
+
+test('with the last safety checkpoint deleted, undo does not take back an older restore', async () => {
+  const engine = await Engine.added({ 'a.txt': 'one' })
+  await engine.restore('latest')
+  const { undo } = await engine.restore('latest')
+  await engine.call('checkpoints.delete', { id: undo })
+  await expect(engine.undo()).rejects.toThrow('no restore to undo')
+})

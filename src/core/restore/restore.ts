@@ -1,6 +1,7 @@
 import { BelayError, toReport } from '../../shared/errors.ts'
 import { counted } from '../../shared/format.ts'
 import type { RestorePlan, RestoreRequest, RestoreResult } from '../../shared/restore.ts'
+import type { PathSet } from '../files/path-set.ts'
 import { NO_HEAD } from '../git/repository.ts'
 import type { HeldLock } from '../lock.ts'
 import type { Project } from '../project/project.ts'
@@ -9,6 +10,7 @@ import { withCapture } from '../save/capture.ts'
 import { captureOf } from '../save/draft.ts'
 import { save } from '../save/save.ts'
 import { EMPTY_REF } from '../store/folder.ts'
+import { damagedStore, type Oid } from '../store/objects.ts'
 import { clearIntent, recordIntent, sweepTemporary } from './intent.ts'
 import { planGoal, resolveGoal, TOUCHED_ATTACHMENT, touchedBy, type Goal } from './plan.ts'
 import { summarize, type Step } from './steps.ts'
@@ -22,7 +24,7 @@ export async function planRestore(project: Project, root: Root, request: Restore
   const goal = resolveGoal(project, root, request)
   const { objects } = project.store
   const { plan } = await (goal.elsewhere === null
-    ? withCapture(project, root, (now) => planGoal(objects, goal, now))
+    ? withCapture(project, root, (now) => planGoal(objects, goal, now), extraFor(goal))
     : planGoal(objects, goal, NOWHERE))
   return plan
 }
@@ -61,7 +63,8 @@ export function applyRestore(
 
 async function restoreElsewhere(project: Project, goal: Goal, token: string | undefined): Promise<RestoreResult> {
   const { plan, steps } = await planGoal(project.store.objects, goal, NOWHERE)
-  await requireReady(project, plan, steps, token)
+  requireSamePlan(plan, token)
+  await requireSound(project, wantedBy(steps))
   return toResult(plan, await write(project, goal, steps, newTemporaryName()), null)
 }
 
@@ -72,24 +75,14 @@ async function restoreInPlace(
   lock: HeldLock,
   token: string | undefined,
 ): Promise<RestoreResult> {
-  const { root, target, resumes } = goal
+  const { root, resumes } = goal
   sweepTemporary(project, root, () => touchedBy(project, root.lastRestore()))
 
-  let planned: Awaited<ReturnType<typeof planGoal>> | undefined
-  const preRestore = await save(project, root, lock, {
-    label: { trigger: 'pre_restore', reason: describeGoal(goal) },
-    amend: async (snapshot, batch) => {
-      planned = await planGoal(batch.objects, goal, captureOf(snapshot))
-      await requireReady(project, planned.plan, planned.steps, token)
-      const touched = new Set([...(resumes?.touched ?? []), ...planned.steps.map(({ path }) => path)])
-      return {
-        ...snapshot,
-        record: { ...snapshot.record, restore: { target_id: target.metadata.id, undo_id: resumes?.undoId ?? null } },
-        attachments: { [TOUCHED_ATTACHMENT]: batch.objects.add('blob', Buffer.from(JSON.stringify([...touched]))) },
-      }
-    },
+  // Damage that the first try finds counts as absent from then on, so the second stores those files afresh.
+  const { planned, preRestore } = await saveAndPlan(project, goal, lock, token).catch((error: unknown) => {
+    if (error instanceof BelayError && error.kind === 'damaged') return saveAndPlan(project, goal, lock, token)
+    throw error
   })
-  if (!planned) throw new Error('The safety checkpoint was saved without a plan.')
 
   const temporaryName = newTemporaryName()
   let written: Written
@@ -112,33 +105,70 @@ async function restoreInPlace(
   return toResult(planned.plan, written, resumes?.undoId ?? preRestore.metadata.id)
 }
 
-/** Reads every file that the plan needs, so that damage stops a restore before it has changed anything. */
-async function requireReady(
-  project: Project,
-  plan: RestorePlan,
-  steps: readonly Step[],
-  token: string | undefined,
-): Promise<void> {
-  if (token !== undefined && token !== plan.token) {
-    throw new BelayError(
-      'plan_changed',
-      'The files have changed since the plan was made. Nothing was restored.',
-      'Look at the new plan and confirm again.',
-    )
-  }
-  const needed = new Set(steps.flatMap((step) => (step.action === 'write' ? step.wanted.oid : [])))
+async function saveAndPlan(project: Project, goal: Goal, lock: HeldLock, token: string | undefined) {
+  const { root, target, resumes } = goal
+  let planned: Awaited<ReturnType<typeof planGoal>> | undefined
+  const preRestore = await save(project, root, lock, {
+    label: { trigger: 'pre_restore', reason: describeGoal(goal) },
+    extra: extraFor(goal),
+    amend: async (snapshot, { objects }) => {
+      planned = await planGoal(objects, goal, captureOf(snapshot))
+      requireSamePlan(planned.plan, token)
+      const replaced = planned.steps.flatMap((step) =>
+        'saved' in step && step.saved ? [[step.path, step.saved.oid] as const] : [],
+      )
+      await requireSound(
+        project,
+        [...wantedBy(planned.steps), ...replaced].filter(([, oid]) => !objects.isNew(oid)),
+      )
+      const touched = new Set([...(resumes?.touched ?? []), ...planned.steps.map(({ path }) => path)])
+      return {
+        ...snapshot,
+        record: { ...snapshot.record, restore: { target_id: target.metadata.id, undo_id: resumes?.undoId ?? null } },
+        attachments: { [TOUCHED_ATTACHMENT]: objects.add('blob', Buffer.from(JSON.stringify([...touched]))) },
+      }
+    },
+  })
+  if (!planned) throw new Error('The safety checkpoint was saved without a plan.')
+  return { planned, preRestore }
+}
+
+/** What a restore wrote must be saved before it is taken back, even if today's rules leave it out. */
+function extraFor({ scope }: Goal): PathSet | undefined {
+  return scope.isTakingBack ? scope : undefined
+}
+
+function requireSamePlan(plan: RestorePlan, token: string | undefined): void {
+  if (token === undefined || token === plan.token) return
+  throw new BelayError(
+    'plan_changed',
+    'The files have changed since the plan was made. Nothing was restored.',
+    'Look at the new plan and confirm again.',
+  )
+}
+
+type PathAndOid = readonly [path: string, oid: Oid]
+
+function wantedBy(steps: readonly Step[]): PathAndOid[] {
+  return steps.flatMap((step) => (step.action === 'write' ? [[step.path, step.wanted.oid] as const] : []))
+}
+
+/** Reads every file that the restore or its undo needs, so that damage stops it before it has changed anything. */
+async function requireSound(project: Project, files: readonly PathAndOid[]): Promise<void> {
+  const damaged: string[] = []
   await project.work.run(
-    { label: 'Checking the checkpoint', total_files: needed.size, cancellable: true },
+    { label: 'Checking the checkpoint', total_files: files.length, cancellable: true },
     async ({ pacer, report }) => {
-      let doneFiles = 0
-      for (const oid of needed) {
-        const pieces = project.store.objects.stream(oid)
-        while (!(await pieces.next()).done);
-        report(++doneFiles)
+      for (const [index, [path, oid]] of files.entries()) {
+        if (!(await project.store.objects.isSound(oid))) damaged.push(path)
+        report(index)
         if (pacer.due) await pacer.pause()
       }
     },
   )
+  const others = damaged.length > 3 ? ` and ${counted(damaged.length - 3, 'other file')}` : ''
+  if (damaged.length > 0)
+    throw damagedStore(`it cannot read ${damaged.slice(0, 3).join(', ')}${others}. Nothing was changed`)
 }
 
 function write(project: Project, goal: Goal, steps: readonly Step[], temporaryName: string): Promise<Written> {

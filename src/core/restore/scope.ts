@@ -1,12 +1,11 @@
 import { PROJECT_SETTINGS_PATH } from '../config/settings-file.ts'
+import { pathsAndBelow, pathsExactly, type PathSet } from '../files/path-set.ts'
 import { ancestorPaths } from '../files/paths.ts'
-import { databaseOf } from '../files/databases.ts'
 
 /** Which paths a restore may touch. */
-export interface Scope {
-  readonly covers: (path: string) => boolean
-  /** Whether it covers something below this path. */
-  readonly reachesInto: (path: string) => boolean
+export interface Scope extends PathSet {
+  /** Its paths are those that an earlier restore wrote, so no rule of the target's protects them. */
+  readonly isTakingBack: boolean
   /** Why this path stays as it is although it differs, or null. */
   readonly spares: (path: string) => string | null
   /** Paths that the user asked for by name. */
@@ -27,23 +26,17 @@ const SPARED: ReadonlyMap<string, string> = new Map([
   ['.mcp.json', AGENT_SETTINGS],
 ])
 
-const selfAndAncestors = (path: string): string[] => [path, ...ancestorPaths(path)]
-
-/** These paths and everything below them. No paths means the whole root. */
-export function scopeOfPaths(paths: readonly string[]): Scope {
+/** These paths and everything below them. No paths means the whole root. `along` go with them, as a WAL does. */
+export function scopeOfPaths(paths: readonly string[], along: readonly string[]): Scope {
   const named = paths.includes('') ? [] : paths
-  const chosen = new Set(named.flatMap((path) => [path, databaseOf(path) ?? path]))
-  const above = new Set(named.flatMap((path) => [...ancestorPaths(path)]))
+  const chosen = new Set(named)
   return {
+    ...pathsAndBelow(named.length === 0 ? [''] : [...named, ...along]),
     named,
-    covers: (path) =>
-      named.length === 0 ||
-      chosen.has(databaseOf(path) ?? path) ||
-      selfAndAncestors(path).some((part) => chosen.has(part)),
-    reachesInto: (path) => above.has(path),
+    isTakingBack: false,
     spares: (path) => {
       // Naming a folder above a spared path does not name that path.
-      for (const part of selfAndAncestors(path)) {
+      for (const part of [path, ...ancestorPaths(path)]) {
         if (chosen.has(part)) return null
         const reason = part === '.git' || part.endsWith('/.git') ? "Git's link to its data" : SPARED.get(part)
         if (reason) return reason
@@ -55,12 +48,5 @@ export function scopeOfPaths(paths: readonly string[]): Scope {
 
 /** Exactly the paths that an earlier restore touched, so that work done elsewhere since then stays. */
 export function scopeOfTouched(paths: readonly string[]): Scope {
-  const chosen = new Set(paths.flatMap((path) => [path, databaseOf(path) ?? path]))
-  const above = new Set(paths.flatMap((path) => [...ancestorPaths(path)]))
-  return {
-    named: [],
-    covers: (path) => chosen.has(path) || chosen.has(databaseOf(path) ?? path),
-    reachesInto: (path) => above.has(path),
-    spares: () => null,
-  }
+  return { ...pathsExactly(paths), named: [], isTakingBack: true, spares: () => null }
 }

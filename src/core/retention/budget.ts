@@ -3,7 +3,7 @@ import type { Project } from '../project/project.ts'
 import type { Oid } from '../store/objects.ts'
 import { reachableObjects } from '../store/reachable.ts'
 import { refNameOf, type Snapshot } from '../store/snapshot.ts'
-import { precededRecentDeletion, removableAutosaves } from './policy.ts'
+import { precededRecentDeletion, removableAutosaves, successors } from './policy.ts'
 
 export interface BudgetVerdict {
   readonly evicted: readonly Snapshot[]
@@ -19,8 +19,8 @@ export async function applyBudget(project: Project, nowMs: number): Promise<Budg
 
   const evictable = new Set(
     project.roots().flatMap((root) => {
-      const snapshots = root.isMissing() ? [] : root.snapshots()
-      const nextOf = new Map(snapshots.map((snapshot, index) => [snapshot, snapshots[index - 1]]))
+      const snapshots = root.snapshots()
+      const nextOf = successors(snapshots)
       return removableAutosaves(snapshots).filter(
         (snapshot) => !precededRecentDeletion(snapshot, nextOf.get(snapshot), nowMs),
       )

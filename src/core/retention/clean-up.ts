@@ -1,7 +1,7 @@
 import { counted, formatBytes } from '../../shared/format.ts'
 import { DAY_MS, HOUR_MS } from '../clock.ts'
 import type { Project } from '../project/project.ts'
-import { dropUnusedContent, hasTooManyPacks, mergeSmallPacks } from '../store/compaction.ts'
+import { dropUnusedContent, hasTooManyPacks, mergeSmallPacks, sweepCompaction } from '../store/compaction.ts'
 import { damagedStore } from '../store/objects.ts'
 import type { Snapshot } from '../store/snapshot.ts'
 import { applyBudget } from './budget.ts'
@@ -38,7 +38,8 @@ export async function cleanUp(project: Project, signal?: AbortSignal): Promise<v
   const nowMs = project.clock.now()
   const settings = project.settings.values
 
-  for (const root of project.roots().filter((candidate) => !candidate.isMissing())) {
+  sweepCompaction(store)
+  for (const root of project.mainRoot.isMissing() ? [] : project.roots()) {
     if (surplusCheckpoints(root.snapshots(), settings).length > 0)
       await project.writes.run((lock) => retireSurplus(project, root, lock))
     await remove(project, expiredAutosaves(root.snapshots(), settings, nowMs), {
@@ -46,17 +47,16 @@ export async function cleanUp(project: Project, signal?: AbortSignal): Promise<v
       compactInMs: DAY_MS,
     })
   }
-  await enforceBudget(project, nowMs)
+  if (!project.mainRoot.isMissing()) await enforceBudget(project, nowMs)
 
   const state = stateOf(project)
   const { compact_at_ms } = state.get()
   if (compact_at_ms !== null && compact_at_ms <= project.clock.now()) {
-    // Cleared first, so that a delete made during the rewrite asks for another.
-    state.set({ ...state.get(), compact_at_ms: null })
-    await dropUnusedContent(project, signal).catch((error: unknown) => {
-      scheduleCompaction(project, signal?.aborted ? 0 : HOUR_MS)
-      throw error
-    })
+    // If this fails or is killed, it is tried again then. A delete made meanwhile moves the time up.
+    const retryAtMs = project.clock.now() + HOUR_MS
+    state.set({ ...state.get(), compact_at_ms: retryAtMs })
+    await dropUnusedContent(project, signal)
+    if (state.get().compact_at_ms === retryAtMs) state.set({ ...state.get(), compact_at_ms: null })
     project.journal.changed()
   } else if (hasTooManyPacks(store)) {
     await mergeSmallPacks(project, signal)
@@ -101,9 +101,9 @@ async function remove(
   const count = await project.writes.run((lock) =>
     project.store.write(lock, (batch) => {
       // One may have been pinned or restored since it was chosen.
-      const removable = project
-        .roots()
-        .flatMap((root) => (root.isMissing() ? [] : removableAutosaves(root.snapshots())))
+      const removable = project.mainRoot.isMissing()
+        ? []
+        : project.roots().flatMap((root) => removableAutosaves(root.snapshots()))
       const doomed = removable.filter(({ metadata }) => ids.has(metadata.id))
       for (const snapshot of doomed) batch.remove(snapshot)
       return doomed.length

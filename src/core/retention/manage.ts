@@ -1,8 +1,10 @@
+import { BelayError } from '../../shared/errors.ts'
 import type { Metadata } from '../../shared/snapshots.ts'
 import { removeProjectTag } from '../archive/project-tag.ts'
 import { findSnapshot } from '../project/find-snapshot.ts'
 import type { Project } from '../project/project.ts'
 import type { Root } from '../project/root.ts'
+import { wasInterrupted } from '../restore/intent.ts'
 import { compare, factsOf } from '../save/draft.ts'
 import { EMPTY_REF, sameRef } from '../store/folder.ts'
 import { scheduleCompaction } from './clean-up.ts'
@@ -34,11 +36,26 @@ export function deleteSnapshot(project: Project, root: Root, id: string): Promis
       ({ record, metadata }) => record.sequence < sequence && metadata.kind === 'checkpoint',
     )
     const isStillHeld = others.some(({ tree }) => sameRef(tree, doomed.tree))
+    const owner = project.rootAt(doomed.metadata.root)
+    const endsUndo = doomed === owner.lastRestore()
+    if (endsUndo && wasInterrupted(project, owner)) {
+      throw new BelayError(
+        'refused',
+        'A restore that was cut short needs that checkpoint.',
+        'Finish or undo the restore first.',
+      )
+    }
     await removeProjectTag(project, doomed)
     await project.store.write(lock, async (batch) => {
-      for (const snapshot of isStillHeld ? [] : others.filter(({ base }) => sameRef(base, doomed.tree))) {
-        const { base, changes } = await compare(project, batch.objects, predecessor?.tree ?? EMPTY_REF, snapshot.tree)
-        batch.put({ ...snapshot, base, metadata: { ...snapshot.metadata, ...factsOf(changes) } })
+      for (const other of others) {
+        // Undo must not fall through to an older restore.
+        let snapshot =
+          endsUndo && other.record.restore ? { ...other, record: { ...other.record, restore: null } } : other
+        if (!isStillHeld && sameRef(other.base, doomed.tree)) {
+          const { base, changes } = await compare(project, batch.objects, predecessor?.tree ?? EMPTY_REF, other.tree)
+          snapshot = { ...snapshot, base, metadata: { ...other.metadata, ...factsOf(changes) } }
+        }
+        if (snapshot !== other) batch.put(snapshot)
       }
       batch.remove(doomed)
     })

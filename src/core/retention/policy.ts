@@ -35,15 +35,23 @@ export function removableAutosaves(snapshots: readonly Snapshot[]): Snapshot[] {
 /** Plain autosaves thin to hourly after a day. They, and checkpoints that fell off the list, end after `autosave_days`. */
 export function expiredAutosaves(snapshots: readonly Snapshot[], settings: Settings, nowMs: number): Snapshot[] {
   const hoursHeld = new Set<number>()
-  return removableAutosaves(snapshots).filter(({ metadata, record }) => {
-    const sinceMs = Date.parse(record.retired_at ?? metadata.timestamp)
+  const nextOf = successors(snapshots)
+  return removableAutosaves(snapshots).filter((snapshot) => {
+    const { metadata, record } = snapshot
+    // It held the project's present state until the next one, however long that was, so it ages from then.
+    const replacedAt = nextOf.get(snapshot)?.metadata.timestamp ?? metadata.timestamp
+    const sinceMs = Math.max(Date.parse(replacedAt), Date.parse(record.retired_at ?? metadata.timestamp))
     if (nowMs - sinceMs >= settings['retention.autosave_days'] * DAY_MS) return true
     if (record.retired_at !== null || nowMs - sinceMs < DAY_MS) return false
-    const hour = Math.floor(sinceMs / HOUR_MS)
+    const hour = Math.floor(Date.parse(metadata.timestamp) / HOUR_MS)
     const isSpare = hoursHeld.has(hour)
     hoursHeld.add(hour)
     return isSpare
   })
+}
+
+export function successors(snapshots: readonly Snapshot[]): Map<Snapshot, Snapshot | undefined> {
+  return new Map(snapshots.map((snapshot, index) => [snapshot, snapshots[index - 1]]))
 }
 
 export function precededRecentDeletion({ metadata }: Snapshot, next: Snapshot | undefined, nowMs: number): boolean {

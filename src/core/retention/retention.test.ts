@@ -161,3 +161,14 @@ test('when clean-up fails, everything is kept and the failure is shown', async (
     message: 'Clean-up failed, so everything is kept',
   })
 })
+
+test('an old autosave that was the present state until today is kept', async () => {
+  const engine = await Engine.added({ 'a.txt': 'a', 'b.txt': 'b' })
+  engine.write({ 'notes.txt': 'the only copy' })
+  const { id } = await engine.settle()
+  engine.advanceMinutes(8 * DAY_MINUTES)
+  engine.remove('notes.txt')
+  await engine.settle()
+  await engine.tidy()
+  expect((await engine.restore(id)).restored).toEqual(['notes.txt'])
+})

@@ -1,5 +1,6 @@
 import { BelayError, toReport } from '../../shared/errors.ts'
 import type { Settings } from '../../shared/settings.ts'
+import type { PathSet } from '../files/path-set.ts'
 import type { Head, Repository } from '../git/repository.ts'
 import { projectsFolder } from '../project/layout.ts'
 import type { Project } from '../project/project.ts'
@@ -20,6 +21,7 @@ export interface Capture {
   readonly rootMode: number | null
   readonly head: Head
   readonly rules: FileRules
+  readonly hasExtra: boolean
   readonly warnings: readonly string[]
 }
 
@@ -39,12 +41,21 @@ export function missingFolder(root: Root): BelayError {
   )
 }
 
-export async function capture(project: Project, root: Root, batch: Batch): Promise<Capture> {
+export async function capture(project: Project, root: Root, batch: Batch, extra?: PathSet): Promise<Capture> {
   const rules = fileRules(project.settings.values)
   const rootMode = root.mode()
   const warnings = new Set<string>()
   if (rootMode === null)
-    return { tree: EMPTY_REF, filesTotal: 0, leftOutTotal: 0, rootMode, head: root.head(), rules, warnings: [] }
+    return {
+      tree: EMPTY_REF,
+      filesTotal: 0,
+      leftOutTotal: 0,
+      rootMode,
+      head: root.head(),
+      rules,
+      hasExtra: false,
+      warnings: [],
+    }
 
   const { objects } = batch
   const packNames = (): string[] => project.store.objects.packs.map(({ name }) => name)
@@ -60,6 +71,7 @@ export async function capture(project: Project, root: Root, batch: Batch): Promi
   }
   const selection = new Selection({
     rules,
+    extra,
     foreignFolders: foreignFolders(project, root),
     trackedIn: trackedLookup(project, warnings),
   })
@@ -72,21 +84,37 @@ export async function capture(project: Project, root: Root, batch: Batch): Promi
         globalIgnoreFile: project.globalIgnoreFile,
         objects,
         sink,
-        earlierIsStored: earlier?.packs.every((name) => present.has(name)) ?? false,
+        earlierIsStored:
+          !project.store.objects.hasKnownDamage && (earlier?.packs.every((name) => present.has(name)) ?? false),
         pacer,
         onProgress: report,
+        onWarning: (warning) => warnings.add(warning),
       }).scan(root.path, earlier?.folder),
   )
   // A scan that was never written must not be built on.
   batch.afterwards(() => root.scanCache.set({ folder, packs: packNames() }))
   const { ref: tree, filesTotal, leftOutTotal } = folder
-  return { tree, filesTotal, leftOutTotal, rootMode, head: root.head(), rules, warnings: [...warnings] }
+  return {
+    tree,
+    filesTotal,
+    leftOutTotal,
+    rootMode,
+    head: root.head(),
+    rules,
+    hasExtra: extra !== undefined,
+    warnings: [...warnings],
+  }
 }
 
 /** Captures without listing a snapshot, to compare or to plan. `use` runs under the lock, safe from compaction. */
-export function withCapture<T>(project: Project, root: Root, use: (now: Capture) => T | Promise<T>): Promise<T> {
+export function withCapture<T>(
+  project: Project,
+  root: Root,
+  use: (now: Capture) => T | Promise<T>,
+  extra?: PathSet,
+): Promise<T> {
   return project.writes.run(async (lock) =>
-    use(await project.store.write(lock, (batch) => capture(project, root, batch))),
+    use(await project.store.write(lock, (batch) => capture(project, root, batch, extra))),
   )
 }
 

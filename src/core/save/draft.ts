@@ -1,10 +1,10 @@
+import { BelayError } from '../../shared/errors.ts'
 import type { Metadata } from '../../shared/snapshots.ts'
 import { isoTime } from '../clock.ts'
 import { countChanges, sumLines, touchedAreas, type CountedChange } from '../diff/changes.ts'
 import { diffTrees, type TreeDiff } from '../diff/tree-diff.ts'
 import type { Project } from '../project/project.ts'
 import type { Root } from '../project/root.ts'
-import { BelayError } from '../../shared/errors.ts'
 import { EMPTY_REF, type TreeRef } from '../store/folder.ts'
 import type { ObjectReader } from '../store/objects.ts'
 import type { LineCounter, Snapshot } from '../store/snapshot.ts'
@@ -99,6 +99,7 @@ export class Drafts {
         root_id: this.#root.id,
         root_mode: now.rootMode,
         rules: now.rules,
+        has_extra: now.hasExtra,
         left_out_total: now.leftOutTotal,
         reflog_bytes: now.head.reflogBytes,
         counter: FRESH_COUNTER,
@@ -140,6 +141,7 @@ export function captureOf({ tree, metadata, record }: Snapshot): Capture {
     rootMode: record.root_mode,
     head: { branch: metadata.branch, commit: metadata.head, reflogBytes: record.reflog_bytes },
     rules: record.rules,
+    hasExtra: record.has_extra,
     warnings: [],
   }
 }

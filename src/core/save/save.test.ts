@@ -205,3 +205,16 @@ test('content that cannot be stored lists no checkpoint, is shown, and is stored
   expect(await engine.call('project.summary')).toMatchObject({ state: 'protected' })
   expect(engine.fsck()).toBe('')
 })
+
+test('a branch switch that changes no file does not hide the deletion after it', async () => {
+  const engine = new Engine(manyFiles(30, 'src'))
+  commitAll(engine.dir)
+  git(engine.dir, 'branch', 'other')
+  commitAll(engine.dir)
+  await engine.add()
+  git(engine.dir, 'checkout', 'other')
+  await engine.settle()
+  engine.remove('src')
+  await engine.settle()
+  expect(await engine.triggers()).toEqual(['destructive_op', 'baseline'])
+})

@@ -1,6 +1,7 @@
 import { BelayError, toReport } from '../../shared/errors.ts'
 import { counted } from '../../shared/format.ts'
 import { isAuthored, sumLines } from '../diff/changes.ts'
+import type { PathSet } from '../files/path-set.ts'
 import { switchedBranch } from '../git/branch-switch.ts'
 import { findRepository } from '../git/repository.ts'
 import type { HeldLock } from '../lock.ts'
@@ -23,6 +24,8 @@ export interface SaveRequest {
   readonly label?: Label
   /** The changes are a restore's, so they count towards no trigger. */
   readonly afterRestore?: boolean
+  /** Left-out paths to save this once. */
+  readonly extra?: PathSet | undefined
   /** Changes the new snapshot before it is written. If it throws, nothing is saved. */
   readonly amend?: (snapshot: Snapshot, batch: Batch) => Snapshot | Promise<Snapshot>
 }
@@ -46,7 +49,7 @@ export async function save(project: Project, root: Root, lock: HeldLock, request
 
 async function saveInto(batch: Batch, project: Project, root: Root, request: SaveRequest): Promise<Snapshot> {
   const { label: asked, afterRestore = false } = request
-  const now = await capture(project, root, batch)
+  const now = await capture(project, root, batch, request.extra)
   const drafts = new Drafts(project, root)
   const settings = project.settings.values
   const last = root.newest()
@@ -94,7 +97,8 @@ async function saveInto(batch: Batch, project: Project, root: Root, request: Sav
   const first: Label = { trigger: 'baseline', reason: root === project.mainRoot ? 'Project added' : 'Worktree added' }
   const due = marked || afterRestore ? [] : dueLabels(settings, counters)
   const label = last ? highestRisk(asked ? [asked, ...due] : due) : (asked ?? first)
-  if (last && !label && sameRef(last.tree, now.tree)) return last
+  // A switch is recorded even if it changed no file, or the next edit would be taken for it.
+  if (last && !label && !switched && sameRef(last.tree, now.tree)) return last
 
   const reason = marked
     ? 'After a mass deletion'
@@ -110,7 +114,9 @@ async function saveInto(batch: Batch, project: Project, root: Root, request: Sav
   }
   const saved = (await request.amend?.(snapshot, batch)) ?? snapshot
   batch.put(saved)
-  batch.afterwards(() => announce(project, root, saved, sinceLast))
+  batch.afterwards(() =>
+    announce(project, root, saved, last?.record.has_extra ? { ...sinceLast, newlyLeftOut: [] } : sinceLast),
+  )
   return saved
 }
 
@@ -167,7 +173,11 @@ function announce(project: Project, root: Root, { metadata }: Snapshot, { change
 
 function reportFailure(project: Project, root: Root, error: unknown): void {
   // These are answers to the caller, not faults in saving.
-  if (error instanceof BelayError && ['cancelled', 'plan_changed', 'not_found', 'refused'].includes(error.kind)) return
+  if (
+    error instanceof BelayError &&
+    ['cancelled', 'plan_changed', 'not_found', 'refused', 'damaged'].includes(error.kind)
+  )
+    return
   const { message, hint } = toReport(error)
   if (root.saveFailure.get()?.hint === hint) return
   root.saveFailure.trySet({ message, hint })

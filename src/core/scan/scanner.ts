@@ -20,6 +20,7 @@ export interface ScanOptions {
   readonly earlierIsStored: boolean
   readonly pacer: Pacer
   readonly onProgress: (doneFiles: number) => void
+  readonly onWarning: (warning: string) => void
 }
 
 type Finding = ScannedEntry | LeftOut | null
@@ -97,6 +98,9 @@ export class Scanner {
       }
       if (statAll().every((after, index) => sameOrBothAbsent(before[index], after))) return
     }
+    const path = childPath(visit.place.path, name)
+    if (visit.entries.has(name))
+      this.#options.onWarning(`The database \`${path}\` never stopped changing, so this copy may be inconsistent.`)
   }
 
   /** Synchronous for an unchanged file, which is nearly every entry of nearly every scan. */

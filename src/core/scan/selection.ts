@@ -1,5 +1,6 @@
 import type { Stats } from 'node:fs'
 import { normalize } from 'node:path'
+import type { PathSet } from '../files/path-set.ts'
 import { childPath } from '../files/paths.ts'
 import type { Repository } from '../git/repository.ts'
 import type { LeftOutReason } from '../store/folder.ts'
@@ -11,6 +12,8 @@ import { MATCHED } from './scanned.ts'
 
 export interface SelectionOptions {
   readonly rules: FileRules
+  /** Paths to save this once although the rules leave them out, unless they are generated. */
+  readonly extra: PathSet | undefined
   /** Absolute paths of folders that belong to something else. */
   readonly foreignFolders: ReadonlyMap<string, LeftOutReason>
   readonly trackedIn: (repository: Repository) => ReadonlySet<string>
@@ -62,7 +65,8 @@ export class Selection {
   /** `partOfSavedDatabase` is for a WAL or journal, without which its database would be wrong. */
   judgeFile(place: Place, name: string, stats: Stats, matched: number, partOfSavedDatabase: boolean): Verdict {
     if (!stats.isFile() && !stats.isSymbolicLink()) return { leftOut: 'special' }
-    if (!(matched & MATCHED.include) && !partOfSavedDatabase) {
+    const isExtra = place.leftOutFor !== 'generated' && this.#options.extra?.covers(childPath(place.path, name))
+    if (!(matched & MATCHED.include) && !partOfSavedDatabase && !isExtra) {
       const byName = place.leftOutFor ?? (matched & MATCHED.exclude ? 'excluded' : null)
       if (byName && !this.#isTracked(place, name)) return { leftOut: byName }
       if (stats.size > this.#options.rules.max_file_mb * 1024 * 1024) return { leftOut: 'large_file' }
@@ -80,13 +84,19 @@ export class Selection {
     if (matched & MATCHED.include) return { leftOut: null, ignored, leftOutFor: null }
 
     const isTooLarge = (): boolean =>
-      isOverIgnoredLimits(absolutePath, (path) => this.#foreignReason(path) !== undefined)
+      isOverIgnoredLimits(absolutePath, (inner) => this.#foreignReason(inner) !== undefined)
     let reason = place.leftOutFor
     if (matched & MATCHED.exclude) reason ??= 'excluded'
     if (!reason && (hasGeneratedName(name, ignored) || isMarkedGenerated(absolutePath, names()))) reason = 'generated'
     if (!reason && ignored && !place.ignored && isTooLarge()) reason = 'large_ignored_folder'
 
-    if (reason && !this.#isTracked(place, name) && !this.#include.reachesInto(childPath(place.path, name))) {
+    const path = childPath(place.path, name)
+    const { extra } = this.#options
+    if (reason && (extra?.covers(path) || extra?.reachesInto(path))) {
+      if (hasGeneratedName(name, ignored) || isMarkedGenerated(absolutePath, names())) reason = 'generated'
+      if (reason !== 'generated') return { leftOut: null, ignored, leftOutFor: reason }
+    }
+    if (reason && !this.#isTracked(place, name) && !this.#include.reachesInto(path)) {
       return { leftOut: reason }
     }
     return { leftOut: null, ignored, leftOutFor: reason }

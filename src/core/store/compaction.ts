@@ -1,4 +1,14 @@
-import { closeSync, fsyncSync, mkdirSync, openSync, renameSync, rmSync, statfsSync, chmodSync } from 'node:fs'
+import {
+  closeSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  statfsSync,
+  chmodSync,
+} from 'node:fs'
 import { dirname, join } from 'node:path'
 import { BelayError } from '../../shared/errors.ts'
 import { formatBytes } from '../../shared/format.ts'
@@ -21,6 +31,13 @@ export interface CompactionContext {
 const MOST_PACKS = 40
 const PACK_OPTIONS = ['--quiet', '--delta-base-offset', '--depth=20', '--threads=1', '--window-memory=64m']
 
+const scratchOf = (store: Store): string => join(dirname(store.folder), 'repack')
+
+/** Removes what a compaction that was killed left behind. The caller makes sure that none is running. */
+export function sweepCompaction(store: Store): void {
+  discard(scratchOf(store))
+}
+
 export function hasTooManyPacks(store: Store): boolean {
   return store.objects.packs.length > MOST_PACKS
 }
@@ -36,7 +53,11 @@ export async function mergeSmallPacks(context: CompactionContext, signal?: Abort
   const small = largestFirst.slice(firstSmall)
   const oids = small.flatMap(({ index }) => Array.from({ length: index.count }, (_, position) => index.oidAt(position)))
   await repack(context, { options: [], oids, roomBytes: totalBytes(small), signal }, (merged) => {
-    removePacks(context.store, small, [merged.name])
+    removePacks(
+      context.store,
+      small.map(({ name }) => name),
+      [merged.name],
+    )
   })
 }
 
@@ -57,7 +78,9 @@ export async function dropUnusedContent(context: CompactionContext, signal?: Abo
         }
       }
       const keep = [kept.name, rescued.finish()]
-      removePacks(store, store.objects.packs, keep)
+      // Everything in use has just been found, so a pack with no index, which a crash can leave, goes too.
+      const onDisk = readdirSync(store.objects.packFolder).flatMap((file) => /^(pack-\w+)\.pack$/.exec(file)?.[1] ?? [])
+      removePacks(store, onDisk, keep)
     } finally {
       rescued.dispose()
     }
@@ -80,7 +103,7 @@ async function repack(
 ): Promise<void> {
   requireRoom(store.folder, roomBytes)
   // Git writes its temporary pack into the object folder, where a sweep would take it for a leftover.
-  const scratch = join(dirname(store.folder), 'repack')
+  const scratch = scratchOf(store)
   discard(scratch)
   mkdirSync(join(scratch, 'pack'), { recursive: true })
   try {
@@ -128,9 +151,9 @@ function syncFile(file: string): void {
   }
 }
 
-function removePacks(store: Store, packs: readonly PackReader[], keep: readonly (string | null)[]): void {
+function removePacks(store: Store, names: readonly string[], keep: readonly (string | null)[]): void {
   try {
-    for (const { name } of packs.filter((pack) => !keep.includes(pack.name))) {
+    for (const name of names.filter((candidate) => !keep.includes(candidate))) {
       for (const ending of ['pack', 'idx', 'rev', 'bitmap', 'mtimes']) {
         rmSync(join(store.objects.packFolder, `${name}.${ending}`), { force: true })
       }

@@ -18,11 +18,17 @@ export class ObjectDatabase implements ObjectReader {
   readonly #folder: string
   /** Largest first, since most objects are there. */
   #packs: readonly PackReader[] = []
+  /** Copies that failed to read, as `pack/oid`. They count as absent, so that a save stores them afresh. */
+  readonly #damaged = new Set<string>()
 
   constructor(folder: string) {
     this.#folder = folder
     this.packFolder = join(folder, 'pack')
     this.refresh()
+  }
+
+  get hasKnownDamage(): boolean {
+    return this.#damaged.size > 0
   }
 
   get packs(): readonly PackReader[] {
@@ -59,12 +65,30 @@ export class ObjectDatabase implements ObjectReader {
 
   read(oid: Oid): GitObject {
     if (oid === EMPTY_TREE) return { type: 'tree', body: Buffer.alloc(0) }
-    return checked(oid, () => {
-      const location = this.#locateAnywhere(oid)
+    const location = this.#locateAnywhere(oid)
+    try {
       const object = location ? location.pack.read(location.offset) : this.#readLoose(oid)
       if (hashObject(object.type, object.body) !== oid) throw damagedStore(`object ${oid} does not match its id`)
       return object
-    })
+    } catch (error) {
+      if (location && this.#condemn(oid, location)) return this.read(oid)
+      throw unreadable(oid, error)
+    }
+  }
+
+  /** Whether a sound copy of this blob exists. After a yes, `stream` gives that copy. */
+  async isSound(oid: Oid): Promise<boolean> {
+    for (let damagedBefore = -1; damagedBefore < this.#damaged.size;) {
+      damagedBefore = this.#damaged.size
+      try {
+        const pieces = this.stream(oid)
+        while (!(await pieces.next()).done);
+        return true
+      } catch {
+        // If that condemned a copy, there may be another.
+      }
+    }
+    return false
   }
 
   sizeOf(oid: Oid): number {
@@ -81,21 +105,22 @@ export class ObjectDatabase implements ObjectReader {
   /** A blob of any size. Damage in a large one is thrown after its last piece, so trust none before the end. */
   async *stream(oid: Oid): AsyncGenerator<Buffer> {
     const location = this.#locateAnywhere(oid)
-    const pieces = location && checked(oid, () => location.pack.streamLarge(location.offset))
-    if (!pieces) {
-      yield this.read(oid).body
-      return
-    }
-    const hash = startHash('blob', this.sizeOf(oid))
     try {
-      for await (const piece of pieces) {
-        hash.update(piece)
-        yield piece
+      const pieces = location?.pack.streamLarge(location.offset)
+      if (pieces) {
+        const hash = startHash('blob', this.sizeOf(oid))
+        for await (const piece of pieces) {
+          hash.update(piece)
+          yield piece
+        }
+        if (hash.digest('hex') !== oid) throw damagedStore(`object ${oid} does not match its id`)
+        return
       }
     } catch (error) {
+      if (location) this.#condemn(oid, location)
       throw unreadable(oid, error)
     }
-    if (hash.digest('hex') !== oid) throw damagedStore(`object ${oid} does not match its id`)
+    yield this.read(oid).body
   }
 
   close(): void {
@@ -107,9 +132,16 @@ export class ObjectDatabase implements ObjectReader {
     const id = Buffer.from(oid, 'hex')
     for (const pack of this.#packs) {
       const offset = pack.index.find(id)
-      if (offset !== undefined) return { pack, offset }
+      if (offset !== undefined && !(this.#damaged.size > 0 && this.#damaged.has(`${pack.name}/${oid}`)))
+        return { pack, offset }
     }
     return undefined
+  }
+
+  /** Returns whether another copy remains. */
+  #condemn(oid: Oid, { pack }: Location): boolean {
+    this.#damaged.add(`${pack.name}/${oid}`)
+    return this.has(oid)
   }
 
   /** Another process may have added the pack since the last look. */

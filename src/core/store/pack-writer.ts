@@ -45,6 +45,11 @@ export class PackWriter implements ObjectReader, ObjectWriter {
     return this.#objects.has(oid) || this.#database.has(oid)
   }
 
+  /** Whether the object is in this pack, which the database cannot read yet. */
+  isNew(oid: Oid): boolean {
+    return this.#objects.has(oid)
+  }
+
   add(type: ObjectType, body: Buffer): Oid {
     const oid = hashObject(type, body)
     if (!this.has(oid)) this.#write(oid, { type, body })

@@ -30,6 +30,8 @@ export interface SnapshotRecord {
   /** Null if the root's folder did not exist. */
   readonly root_mode: number | null
   readonly rules: FileRules
+  /** Whether it was allowed to hold paths that those rules leave out. */
+  readonly has_extra: boolean
   readonly left_out_total: number
   /** How long HEAD's reflog was, to tell a later branch switch from an edit. */
   readonly reflog_bytes: number

@@ -12,9 +12,9 @@ import { ErrorBoundary } from '../ui/error-boundary.tsx'
 import { EmptyState, Pending } from '../ui/states.tsx'
 import { Sentence } from '../ui/text.tsx'
 import { Toasts } from '../ui/toasts.tsx'
-import styles from './app.module.css'
 import { connectWindow } from './connect-window.ts'
 import { ProjectView } from './project-view.tsx'
+import styles from './app.module.css'
 
 export function App(): ReactNode {
   useEffect(connectWindow, [])

@@ -3,6 +3,7 @@ import { Tab, TabList, TabPanel, Tabs } from 'react-aria-components'
 import type { ProjectSummary } from '../../shared/projects.ts'
 import { ActivityPage } from '../features/activity/activity-page.tsx'
 import { DetailPane } from '../features/detail/detail-pane.tsx'
+import { CheckpointDialog } from '../features/projects/checkpoint-dialog.tsx'
 import { ProjectBanners } from '../features/projects/project-banners.tsx'
 import { ProjectScope } from '../features/projects/project-scope.tsx'
 import { ProjectStatus } from '../features/projects/project-status.tsx'
@@ -21,6 +22,7 @@ const TABS: readonly { readonly id: TabId; readonly label: string; readonly page
 
 export function ProjectView({ project, dir }: { readonly project: ProjectSummary; readonly dir: string }): ReactNode {
   const tab = useProjects((state) => state.tab)
+  const checkpointDialog = useProjects((state) => state.checkpointDialog)
   return (
     <ProjectScope project={project} dir={dir}>
       <Tabs className={styles.tabs} selectedKey={tab} onSelectionChange={(key) => showTab(key as TabId)}>
@@ -42,6 +44,8 @@ export function ProjectView({ project, dir }: { readonly project: ProjectSummary
           </TabPanel>
         ))}
       </Tabs>
+      {/* Not inside Tabs, which renders its children a second time to find the tabs. */}
+      {checkpointDialog && <CheckpointDialog />}
     </ProjectScope>
   )
 }

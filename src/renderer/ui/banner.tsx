@@ -1,9 +1,9 @@
 import { CircleAlert, CircleCheck, Info, TriangleAlert, type LucideIcon } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { ErrorReport } from '../../shared/errors.ts'
-import styles from './banner.module.css'
 import { Sentence } from './text.tsx'
 import type { Tone } from './tone.ts'
+import styles from './banner.module.css'
 
 export const TONE_ICONS: Readonly<Record<Tone, LucideIcon>> = {
   neutral: Info,

@@ -12,9 +12,8 @@ export interface PickerOption<Value extends string> {
 
 interface PickerProps<Value extends string> {
   readonly label: string
-  /** Shown before the chosen option. */
-  readonly prefix?: ReactNode
-  readonly variant?: 'default' | 'quiet'
+  /** Stands for the label. Without one, the label is written out before the choice. */
+  readonly icon?: LucideIcon
   readonly value: Value
   readonly options: readonly PickerOption<Value>[]
   readonly onChange: (value: Value) => void
@@ -22,8 +21,7 @@ interface PickerProps<Value extends string> {
 
 export function Picker<Value extends string>({
   label,
-  prefix,
-  variant = 'default',
+  icon: Icon,
   value,
   options,
   onChange,
@@ -31,15 +29,16 @@ export function Picker<Value extends string>({
   return (
     <Aria.Select
       className={styles.picker}
-      aria-label={label}
+      {...(Icon && { 'aria-label': label })}
       value={value}
       onChange={(key) => {
         const chosen = options.find((option) => option.value === key)
         if (chosen) onChange(chosen.value)
       }}
     >
-      <Aria.Button className={styles.trigger} data-variant={variant}>
-        {prefix}
+      {!Icon && <Aria.Label className={styles.lead}>{label}</Aria.Label>}
+      <Aria.Button className={styles.trigger} data-variant={Icon ? 'default' : 'quiet'}>
+        {Icon && <Icon />}
         <Aria.SelectValue className={styles.label}>{({ selectedText }) => selectedText}</Aria.SelectValue>
         <ChevronDown />
       </Aria.Button>

@@ -1,7 +1,7 @@
 import type { LucideIcon } from 'lucide-react'
 import type { ReactNode } from 'react'
-import styles from './pill.module.css'
 import type { Tone } from './tone.ts'
+import styles from './pill.module.css'
 
 interface PillProps {
   readonly tone: Tone

@@ -2,9 +2,9 @@ import { CircleAlert, type LucideIcon } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { ErrorReport } from '../../shared/errors.ts'
 import { Button, Spinner } from './button.tsx'
-import styles from './states.module.css'
 import { Sentence } from './text.tsx'
 import type { Tone } from './tone.ts'
+import styles from './states.module.css'
 
 interface EmptyStateProps {
   readonly icon: LucideIcon

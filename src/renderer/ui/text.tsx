@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react'
-import styles from './text.module.css'
 import { visible } from './visible.ts'
+import styles from './text.module.css'
 
 /** An untrusted sentence, in which text between backticks is code. */
 export function Sentence({ text }: { readonly text: string }): ReactNode {

@@ -11,8 +11,8 @@ import { toReport, type ErrorReport } from '../../shared/errors.ts'
 import { TONE_ICONS } from './banner.tsx'
 import { Button } from './button.tsx'
 import { Sentence } from './text.tsx'
-import styles from './toasts.module.css'
 import type { Tone } from './tone.ts'
+import styles from './toasts.module.css'
 
 interface Message {
   readonly tone: Tone
@@ -23,11 +23,13 @@ interface Message {
 
 const queue = new ToastQueue<Message>({ maxVisibleToasts: 3 })
 
-/** Good news leaves by itself; warnings and errors stay until dismissed. Returns the function that dismisses it. */
-export function showToast(message: Message): () => void {
-  const stays = message.tone === 'danger' || message.tone === 'warning'
-  const key = queue.add(message, stays ? {} : { timeout: message.action ? 20_000 : 5000 })
-  return () => queue.close(key)
+/** An error stays until it is dismissed; anything else leaves by itself. */
+export function showToast(message: Message): void {
+  queue.add(message, message.tone === 'danger' ? {} : { timeout: message.action ? 20_000 : 5000 })
+}
+
+export function dismissToasts(): void {
+  queue.clear()
 }
 
 export function showError(error: ErrorReport): void {

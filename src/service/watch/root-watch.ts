@@ -26,6 +26,7 @@ export class RootWatch {
   #looking: Promise<void> | null = null
   #lookAgain = false
   #lookedAtMs = 0
+  #reflogBytes: number | undefined
   #hasFailed = false
   #isStopped = false
 
@@ -60,6 +61,10 @@ export class RootWatch {
       this.#project.journal.changed()
       this.touch()
     }
+    // Git's own folder is not watched, and a branch switch may change nothing else.
+    const { reflogBytes } = this.#root.head()
+    if (reflogBytes !== (this.#reflogBytes ?? reflogBytes)) this.touch()
+    this.#reflogBytes = reflogBytes
     if (identity === null || this.#looking || this.#quiet.isWaiting || this.#project.offSwitch()) return
     const idleMs = this.#project.clock.now() - this.#lookedAtMs
     const patienceMs = this.#hasFailed
@@ -80,12 +85,12 @@ export class RootWatch {
   async #lookUntilSettled(): Promise<void> {
     do {
       this.#lookAgain = false
+      this.#lookedAtMs = this.#project.clock.now()
       // A failed save has reported itself. Here it only sets the time of the next try.
       this.#hasFailed = await saveIfDue(this.#project, this.#root).then(
         () => false,
         () => true,
       )
-      this.#lookedAtMs = this.#project.clock.now()
       if (!this.#isStopped) await this.#alignWatcher()
     } while (this.#lookAgain && !this.#isStopped)
     this.#looking = null
@@ -94,8 +99,10 @@ export class RootWatch {
   #isTimeUp(): boolean {
     const checkpointAt = this.#root.lastCheckpoint()?.metadata.timestamp
     const changed = this.#root.newest()?.record.counter.changed ?? false
-    const sinceCheckpointMs = this.#project.clock.now() - Date.parse(checkpointAt ?? '')
-    return isTimeUp(this.#project.settings.values, { sinceCheckpointMs, changed })
+    const wasUpAt = (timeMs: number): boolean =>
+      isTimeUp(this.#project.settings.values, { sinceCheckpointMs: timeMs - Date.parse(checkpointAt ?? ''), changed })
+    // One look after the deadline is enough, whatever it found.
+    return wasUpAt(this.#project.clock.now()) && !wasUpAt(this.#lookedAtMs)
   }
 
   /** Watches the folders that are saved, and no others. */

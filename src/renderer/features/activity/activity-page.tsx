@@ -91,6 +91,7 @@ function Entry({ entry }: { readonly entry: ActivityEntry }): ReactNode {
       <div className={styles.words}>
         <p>
           {level !== 'info' && <Pill tone={tone}>{level === 'error' ? 'Failed' : 'Warning'}</Pill>}{' '}
+          {kind === 'checkpoint' && level === 'info' && 'Checkpoint: '}
           <Sentence text={message} />
           {root !== null && root !== project.path && <Muted> · in {visible(folderName(root))}</Muted>}
         </p>

@@ -61,13 +61,10 @@ function Saving({ dir, knownIds }: Step<'saving'>): ReactNode {
 function Failed({ dir, error, canForce }: Step<'failed'>): ReactNode {
   return (
     <>
-      <h1>{canForce ? 'Add this whole folder?' : 'That folder was not added'}</h1>
-      <p>
-        <code>{visible(dir)}</code>
-      </p>
+      <h1>{canForce ? 'Add this whole folder?' : `${visible(folderName(dir))} was not added`}</h1>
       <div className={styles.wide}>
         <Banner tone={canForce ? 'warning' : 'danger'} title={<Sentence text={error.message} />}>
-          <Sentence text={error.hint} />
+          {!canForce && <Sentence text={error.hint} />}
         </Banner>
       </div>
       <div className={styles.buttons}>

@@ -17,9 +17,9 @@ import type { SelectionProps } from '../timeline/timeline-page.tsx'
 import { NOW, useTimeline } from '../timeline/timeline-store.ts'
 import { ChangeMark } from './change-mark.tsx'
 import { compareWith, selectFile, useDetail } from './detail-store.ts'
-import styles from './detail.module.css'
 import { FilePane } from './file-pane.tsx'
 import { rangeOf } from './versions.ts'
+import styles from './detail.module.css'
 
 const FILTER_FROM_FILES = 12
 const COMPARABLE_AUTOSAVES = 50
@@ -88,14 +88,7 @@ function ComparePicker({ snapshots, selectedId, otherId }: SelectionProps & { re
     return [{ value: 'previous', label: 'previous', note: 'What led up to this' }, ...now, ...others]
   }, [snapshots, selectedId, otherId, todayMs])
   return (
-    <Picker
-      label="Compared with"
-      prefix="Compared with"
-      variant="quiet"
-      value={otherId}
-      options={options}
-      onChange={(id) => compareWith(selectedId, id)}
-    />
+    <Picker label="Compared with" value={otherId} options={options} onChange={(id) => compareWith(selectedId, id)} />
   )
 }
 

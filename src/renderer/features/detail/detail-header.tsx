@@ -11,8 +11,8 @@ import { useDir } from '../projects/project-scope.tsx'
 import { openRestore } from '../restore/restore-store.ts'
 import { describeLoss, factsOf, PRIORITY_TONES } from '../timeline/snapshot-facts.ts'
 import { NowSummary } from '../timeline/snapshot-row.tsx'
-import styles from './detail.module.css'
 import { SnapshotActions } from './snapshot-actions.tsx'
+import styles from './detail.module.css'
 
 export function NowHeader(): ReactNode {
   return (

@@ -13,9 +13,9 @@ import { useDir } from '../projects/project-scope.tsx'
 import { openRestore } from '../restore/restore-store.ts'
 import type { SelectionProps } from '../timeline/timeline-page.tsx'
 import { NOW } from '../timeline/timeline-store.ts'
-import styles from './detail.module.css'
 import { FileHistoryDialog } from './file-history-dialog.tsx'
 import { lastHolder, type Range } from './versions.ts'
+import styles from './detail.module.css'
 
 const DIFF_STYLES = [
   { value: 'unified', label: 'Unified' },

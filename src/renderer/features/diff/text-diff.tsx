@@ -28,7 +28,13 @@ const OPTIONS: CodeViewReactOptions<undefined, undefined> = {
   layout: { paddingTop: 0, paddingBottom: 8, gap: 0 },
   // Longer files are shown plain: colouring one would keep a worker from the next file for many seconds.
   tokenizeMaxLength: 5000,
-  unsafeCSS: ':host { --diffs-bg: var(--surface); background: var(--surface); }',
+  unsafeCSS: `
+    :host { --diffs-bg: var(--surface); background: var(--surface); }
+    [data-code] { overflow: clip; scrollbar-gutter: auto; }
+    [data-expand-button]:focus-visible { outline: 2px solid var(--accent); outline-offset: -2px; }
+    /* The themes' grey for comments is too faint on a changed line. */
+    [style*='#66707B'] { color: light-dark(#515a66, #b1bac4) !important; }`,
+  onPostRender: makeExpandersAccessible,
 }
 
 interface TextDiffProps {
@@ -37,6 +43,20 @@ interface TextDiffProps {
   readonly before: string | null
   readonly after: string | null
   readonly diffStyle: Preferences['diff_style']
+}
+
+/** The library's buttons for unchanged lines have no name, and answer only to the pointer. */
+function makeExpandersAccessible(host: HTMLElement): void {
+  for (const button of host.shadowRoot?.querySelectorAll<HTMLElement>('[data-expand-button]') ?? []) {
+    button.tabIndex = 0
+    if (button.textContent === '') button.ariaLabel = 'Show unchanged lines'
+    button.onkeydown = (event) => {
+      if (event.key !== 'Enter' && event.key !== ' ') return
+      event.preventDefault()
+      host.closest<HTMLElement>('[tabindex]')?.focus()
+      button.click()
+    }
+  }
 }
 
 function makeScrollableByKeyboard(element: HTMLDivElement | null): void {

@@ -8,8 +8,8 @@ import { attempt } from '../../ui/toasts.tsx'
 import { Segmented } from '../../ui/toggles.tsx'
 import { visible } from '../../ui/visible.ts'
 import { showScreen } from '../projects/projects-store.ts'
-import styles from './preferences.module.css'
 import { usePreferences } from './use-preferences.ts'
+import styles from './preferences.module.css'
 
 const THEMES = [
   { value: 'system', label: 'System' },

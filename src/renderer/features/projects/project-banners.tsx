@@ -10,9 +10,9 @@ import { attempt } from '../../ui/toasts.tsx'
 import { openRestore, restoreNewest } from '../restore/restore-store.ts'
 import { useDir, useProject } from './project-scope.tsx'
 import { OFF_SWITCHES } from './project-state.ts'
-import styles from './project.module.css'
 import { showTab, useProjects } from './projects-store.ts'
 import { WorkProgress } from './work-progress.tsx'
+import styles from './project.module.css'
 
 const SERIOUS: ReadonlySet<Problem['kind']> = new Set(['save', 'worker', 'missing', 'interrupted_restore'])
 

@@ -5,18 +5,16 @@ import { useQuery } from '../../service/use-query.ts'
 import { Button, IconButton } from '../../ui/button.tsx'
 import { Pill } from '../../ui/pill.tsx'
 import { openRestore } from '../restore/restore-store.ts'
-import { CheckpointDialog } from './checkpoint-dialog.tsx'
 import { useDir, useProject } from './project-scope.tsx'
 import { lookOf } from './project-state.ts'
+import { setCheckpointDialog } from './projects-store.ts'
 import styles from './project.module.css'
-import { setCheckpointDialog, useProjects } from './projects-store.ts'
 
 /** The right-hand end of a project's header. */
 export function ProjectStatus(): ReactNode {
   const dir = useDir()
   const { label, tone, icon } = lookOf(useProject())
   const status = useQuery('root.status', { dir }).value
-  const dialogOpen = useProjects((state) => state.checkpointDialog)
   return (
     <div className={styles.status}>
       <output aria-label="Project state">
@@ -43,7 +41,6 @@ export function ProjectStatus(): ReactNode {
           Checkpoint now
         </Button>
       </div>
-      {dialogOpen && <CheckpointDialog />}
     </div>
   )
 }

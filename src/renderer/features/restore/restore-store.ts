@@ -4,7 +4,7 @@ import { counted } from '../../../shared/format.ts'
 import type { RestorePlan, RestoreRequest, RestoreResult } from '../../../shared/restore.ts'
 import { call } from '../../service/bridge.ts'
 import { refreshQueries } from '../../service/use-query.ts'
-import { attempt, showError, showToast } from '../../ui/toasts.tsx'
+import { attempt, dismissToasts, showError, showToast } from '../../ui/toasts.tsx'
 import { chosenOf, newestWhole, pathsOf, requestPaths, staysWithin, type Choice, type Group } from './plan-choice.ts'
 
 interface Opening {
@@ -127,8 +127,6 @@ async function undoAtOnce(dir: string, done: RestoreResult): Promise<void> {
   else showError(outcome.error)
 }
 
-let dismissLastToast: (() => void) | undefined
-
 function announce(dir: string, request: RestoreRequest, destination: string, result: RestoreResult): void {
   void refreshQueries()
   const files = (paths: readonly string[]): number => paths.filter((path) => !path.endsWith('/')).length
@@ -140,10 +138,10 @@ function announce(dir: string, request: RestoreRequest, destination: string, res
   ]
   const undone = request.action === 'undo'
   const done = result.undo === null ? 'Restored into a new folder' : 'Restored'
-  // Only the latest restore can be undone, so only it may offer to.
-  dismissLastToast?.()
-  dismissLastToast = showToast({
-    tone: kept ? 'warning' : 'success',
+  // Earlier news is out of date now: a loss that this mends, or an Undo that would undo the wrong restore.
+  dismissToasts()
+  showToast({
+    tone: kept ? 'danger' : 'success',
     title: undone ? 'Restore undone' : done,
     body: sentences.filter(Boolean).join(' '),
     action:

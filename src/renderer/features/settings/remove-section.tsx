@@ -43,8 +43,8 @@ function RemoveDialog({ onClose }: { readonly onClose: () => void }): ReactNode 
       onClose={onClose}
     >
       <p>
-        Belay stops watching the folder and leaves its files alone. Its history is kept, and returns if you add it
-        again.
+        Belay stops watching the folder and leaves its files alone. Unless you delete it, its history returns if you add
+        it again.
       </p>
       <Checkbox isSelected={purge} onChange={setPurge}>
         Delete its history too

@@ -6,8 +6,8 @@ import { NumberField, TextField } from '../../ui/fields.tsx'
 import { Row } from '../../ui/page.tsx'
 import { Switch } from '../../ui/toggles.tsx'
 import { visible } from '../../ui/visible.ts'
-import styles from './settings.module.css'
 import { useSetting, type KeyOf } from './use-setting.ts'
+import styles from './settings.module.css'
 
 interface SettingRowProps<Value> {
   readonly setting: KeyOf<Value>

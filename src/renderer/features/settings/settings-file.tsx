@@ -9,8 +9,8 @@ import { Sentence } from '../../ui/text.tsx'
 import { attempt } from '../../ui/toasts.tsx'
 import { folderName, visible } from '../../ui/visible.ts'
 import { useDir } from '../projects/project-scope.tsx'
-import styles from './settings.module.css'
 import { toJson } from './use-setting.ts'
+import styles from './settings.module.css'
 
 interface ViewProps {
   readonly view: SettingsView

@@ -9,8 +9,8 @@ import { useClock } from '../../ui/time.tsx'
 import { Switch } from '../../ui/toggles.tsx'
 import { useDir } from '../projects/project-scope.tsx'
 import { PatternsRow, SwitchRow } from './setting-rows.tsx'
-import styles from './settings.module.css'
 import { useSetting, type KeyOf } from './use-setting.ts'
+import styles from './settings.module.css'
 
 export function TriggersSection(): ReactNode {
   const status = useQuery('root.status', { dir: useDir() }).value

@@ -50,6 +50,7 @@ export function SnapshotRow({ snapshot }: { readonly snapshot: Metadata }): Reac
         <div className={styles.alarm} data-tone="danger">
           <TriangleAlert />
           Then {describeLoss(loss)}
+          {loss.not_in_git > 0 && `, ${loss.not_in_git.toLocaleString('en-US')} not in git`}
         </div>
       )}
       {warnings.length > 0 && (

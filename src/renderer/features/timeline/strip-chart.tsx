@@ -4,8 +4,8 @@ import type { Metadata } from '../../../shared/snapshots.ts'
 import { formatExact } from '../../ui/time-format.ts'
 import { visible } from '../../ui/visible.ts'
 import { PRIORITY_TONES } from './snapshot-facts.ts'
-import styles from './strip-chart.module.css'
 import { revealSnapshot } from './timeline-store.ts'
+import styles from './strip-chart.module.css'
 
 const BARS = 30
 

@@ -22,13 +22,7 @@ export function TimelineFilters({ snapshots }: { readonly snapshots: readonly Me
       <WorktreePicker />
       <div className={styles.filters}>
         <SearchField label="Search text or files" value={search} onChange={setSearch} />
-        <Picker
-          label="Filter by trigger"
-          prefix={<ListFilter />}
-          value={trigger}
-          options={options}
-          onChange={setTrigger}
-        />
+        <Picker label="Filter by trigger" icon={ListFilter} value={trigger} options={options} onChange={setTrigger} />
       </div>
     </>
   )
@@ -46,7 +40,7 @@ function WorktreePicker(): ReactNode {
   return (
     <Picker
       label="Worktree"
-      prefix={<GitBranch />}
+      icon={GitBranch}
       value={dir}
       options={options}
       onChange={(root) => selectProject(id, root)}

@@ -1,0 +1,161 @@
+import { existsSync, readFileSync } from 'node:fs'
+import path from 'node:path'
+import { expect, test, writeFiles } from './support/fixtures.ts'
+import { addProject, button, lines, openTab, pick, projectState, timelineRow } from './support/window.ts'
+
+const CONFIG = 'config/auto_checkpoint.yaml'
+
+test('a restart keeps the projects, and notices what changed meanwhile', async ({ app, sandbox }) => {
+  await addProject(app, sandbox.project('docs', { 'a.md': 'a\n' }))
+  const dir = sandbox.project('shop', { 'a.ts': lines(1) })
+  await addProject(app, dir)
+  await app.quit()
+  writeFiles(dir, { 'b.ts': lines(120) })
+
+  const page = await app.launch()
+  await expect(page.getByRole('navigation').getByRole('listitem')).toHaveText([/^docs/, /^shop/])
+  await expect(page.getByRole('heading', { name: 'shop', exact: true })).toBeVisible()
+  await expect(timelineRow(page, '120 lines changed')).toBeVisible()
+})
+
+test('a dropped folder is added', async ({ app, sandbox }) => {
+  const dir = sandbox.project('shop', { 'a.txt': 'a\n' })
+  await expect(button(app.page, 'Add project')).toBeVisible()
+  const input = await app.page.context().newCDPSession(app.page)
+  for (const type of ['dragEnter', 'dragOver', 'drop'] as const) {
+    await input.send('Input.dispatchDragEvent', {
+      type,
+      x: 200,
+      y: 200,
+      data: { items: [], files: [dir], dragOperationsMask: 1 },
+    })
+  }
+  await expect(timelineRow(app.page, 'Baseline')).toBeVisible()
+})
+
+test('the home folder is added only when the user insists', async ({ app, sandbox }) => {
+  await app.answerFolderPicker(sandbox.home)
+  await button(app.page, 'Add project').click()
+  await expect(app.page.getByRole('heading', { name: 'Add this whole folder?' })).toBeVisible()
+  expect(await app.call('projects.list', {})).toEqual([])
+  await button(app.page, 'Add anyway').click()
+  await expect(timelineRow(app.page, 'Baseline')).toBeVisible()
+})
+
+test('without git, the window says what to do', async ({ stoppedApp: app, sandbox }) => {
+  const page = await app.launch({ env: { PATH: sandbox.home } })
+  await expect(page.getByRole('alert')).toContainText(/install git/i)
+  await expect(button(page, 'Add project')).toBeHidden()
+})
+
+test("a project's settings file is announced, and a broken one shows its key, line and cause", async ({
+  app,
+  sandbox,
+}) => {
+  const { page } = app
+  const config = (threshold: string) => ({ [CONFIG]: `triggers:\n  file_changes:\n    threshold: ${threshold}\n` })
+  const dir = sandbox.project('shop', config('40'))
+  await app.answerFolderPicker(dir)
+  await button(page, 'Add project').click()
+  await expect(page.getByRole('main').getByRole('listitem')).toHaveText([/triggers\.file_changes\.threshold.*40/])
+  await button(page, 'Continue').click()
+
+  writeFiles(dir, config('lots'))
+  await expect(projectState(page)).toHaveText('Needs attention')
+  await button(page, 'Review settings').click()
+  await expect(page.getByRole('alert')).toContainText(
+    'Line 3: triggers.file_changes.threshold must be a whole number of 1 or more',
+  )
+  const threshold = page.getByRole('textbox', { name: 'Lines changed: threshold' })
+  await expect(threshold).toHaveValue('40')
+
+  writeFiles(dir, config('60'))
+  await expect(threshold).toHaveValue('60')
+  await expect(projectState(page)).toHaveText('Protected')
+})
+
+test('settings are checked, saved to the project, and approved', async ({ app, sandbox }) => {
+  const { page } = app
+  const dir = sandbox.project('shop', { 'a.txt': 'a\n' })
+  await addProject(app, dir)
+  await openTab(page, 'Settings')
+  const threshold = page.getByRole('textbox', { name: 'Tasks completed: threshold' })
+  await threshold.fill('0')
+  await threshold.press('Enter')
+  await expect(page.getByRole('alert')).toContainText('must be a whole number of 1 or more')
+  await expect(threshold).toHaveValue('5')
+  await threshold.fill('9')
+  await threshold.press('Enter')
+  await expect(page.getByRole('alert')).toBeHidden()
+
+  await button(page, 'Save to project').click()
+  await expect(page.getByText('These settings are kept in the project')).toBeVisible()
+  expect(readFileSync(path.join(dir, CONFIG), 'utf8')).toContain('threshold: 9')
+
+  writeFiles(dir, { [CONFIG]: 'git:\n  create_tag: true\n' })
+  const tags = page.getByRole('switch', { name: 'Tag checkpoints' })
+  await expect(button(page, 'Approve')).toBeVisible()
+  await expect(tags).not.toBeChecked()
+  await button(page, 'Approve').click()
+  await expect(tags).toBeChecked()
+})
+
+test('what is left out can be included with one click', async ({ app, sandbox }) => {
+  const { page } = app
+  const dir = sandbox.project('shop', { '.gitignore': 'node_modules\n', 'node_modules/left/index.js': lines(1) })
+  await addProject(app, dir)
+  await openTab(page, 'Settings')
+  await button(page, /^Include node_modules/).click()
+  await expect(page.getByText('2 files saved. Nothing is left out.')).toBeVisible()
+})
+
+test('a paused project saves again once resumed', async ({ app, sandbox }) => {
+  const { page } = app
+  const dir = sandbox.project('shop', { 'a.ts': lines(1) })
+  await addProject(app, dir)
+  await openTab(page, 'Settings')
+  await button(page, 'Pause').click()
+  await expect(projectState(page)).toHaveText('Paused')
+
+  writeFiles(dir, { 'b.ts': lines(150) })
+  await openTab(page, 'Timeline')
+  await timelineRow(page, /^Now/).click()
+  await expect(page.getByRole('option', { name: /b\.ts/ })).toBeVisible()
+  expect(await app.call('checkpoints.list', { dir, all: true })).toHaveLength(1)
+
+  await button(page, 'Resume').click()
+  await expect(projectState(page)).toHaveText('Protected')
+  await expect(timelineRow(page, '150 lines changed')).toBeVisible()
+})
+
+test('the window says when the environment has switched saves off', async ({ stoppedApp: app, sandbox }) => {
+  const dir = sandbox.project('shop', { 'a.txt': 'a\n' })
+  await sandbox.cli(dir, 'add')
+  const page = await app.launch({ env: { DISABLE_CHECKPOINTS: 'true' } })
+  await expect(projectState(page)).toHaveText('Off by environment')
+  await expect(page.getByText('DISABLE_CHECKPOINTS')).toBeVisible()
+})
+
+test('each worktree has a timeline of its own', async ({ app, sandbox }) => {
+  const dir = sandbox.project('shop', { 'a.txt': 'a\n' }, { git: true })
+  const worktree = path.join(sandbox.dir, 'projects', 'shop-coupons')
+  sandbox.git(dir, 'worktree', 'add', '-b', 'coupons', worktree)
+  await addProject(app, dir)
+  await app.call('checkpoints.create', { dir: worktree, description: 'Coupons work' })
+
+  await pick(app.page, 'Worktree', /shop-coupons/)
+  await expect(timelineRow(app.page, 'Coupons work')).toBeVisible()
+  await pick(app.page, 'Worktree', /main/)
+  await expect(timelineRow(app.page, /./)).toHaveText([/^Now/, /Baseline/])
+})
+
+test('removing a project leaves its files', async ({ app, sandbox }) => {
+  const dir = sandbox.project('shop', { 'a.txt': 'a\n' })
+  await addProject(app, dir)
+  await app.clickMenu('open-settings')
+  await button(app.page, 'Remove…').click()
+  await button(app.page, 'Remove').click()
+  await expect(app.page.getByRole('heading', { name: 'Welcome to Belay' })).toBeVisible()
+  expect(await app.call('projects.list', {})).toEqual([])
+  expect(existsSync(path.join(dir, 'a.txt'))).toBe(true)
+})

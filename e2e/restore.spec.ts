@@ -1,0 +1,136 @@
+import { mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs'
+import path from 'node:path'
+import { expect, test, writeFiles } from './support/fixtures.ts'
+import {
+  addProject,
+  button,
+  changedFiles,
+  checkpointNow,
+  dialog,
+  lines,
+  planned,
+  projectState,
+  readTree,
+  timelineRow,
+  toast,
+} from './support/window.ts'
+
+const FILES = { 'a.txt': 'one\n', 'b.txt': 'two\n', 'src/c.ts': lines(5) }
+const read = (dir: string, name: string) => readFileSync(path.join(dir, name), 'utf8')
+
+test('one file is restored, and can be undone after the toast has gone', async ({ app, sandbox }) => {
+  const { page } = app
+  const dir = sandbox.project('shop', FILES)
+  await addProject(app, dir)
+  writeFiles(dir, { 'a.txt': 'edited\n', 'b.txt': 'edited\n' })
+
+  await changedFiles(page).filter({ hasText: 'b.txt' }).click()
+  await button(page, 'Restore this file').click()
+  await button(page, 'Restore 1 file').click()
+  await toast(page, 'Restored').getByRole('button', { name: 'Dismiss' }).click()
+  expect([read(dir, 'a.txt'), read(dir, 'b.txt')]).toEqual(['edited\n', 'two\n'])
+
+  await button(page, 'Undo last restore').click()
+  await expect(planned(page, 'Rewrite')).toHaveText(['b.txt'])
+  await button(page, 'Undo the last restore').click()
+  await expect(toast(page, 'Restore undone')).toBeVisible()
+  expect(read(dir, 'b.txt')).toBe('edited\n')
+})
+
+test('unticked files are left alone', async ({ app, sandbox }) => {
+  const { page } = app
+  const dir = sandbox.project('shop', FILES)
+  await addProject(app, dir)
+  writeFiles(dir, { 'a.txt': 'edited\n', 'b.txt': 'edited\n', 'new.txt': 'new\n' })
+
+  await button(page, 'Restore…').click()
+  await planned(page, 'Rewrite').filter({ hasText: 'a.txt' }).click()
+  await dialog(page).getByRole('checkbox', { name: 'Delete' }).press('Space')
+  await button(page, 'Restore 1 file').click()
+  await expect(toast(page, 'Restored')).toBeVisible()
+  expect(['a.txt', 'b.txt', 'new.txt'].map((name) => read(dir, name))).toEqual(['edited\n', 'two\n', 'new\n'])
+})
+
+test('a plan that has changed is shown again before anything is written', async ({ app, sandbox }) => {
+  const { page } = app
+  const dir = sandbox.project('shop', FILES)
+  await addProject(app, dir)
+  writeFiles(dir, { 'a.txt': 'edited\n' })
+  await button(page, 'Restore…').click()
+  await expect(planned(page, 'Rewrite')).toHaveText(['a.txt'])
+
+  writeFiles(dir, { 'late.txt': 'late\n' })
+  await button(page, 'Restore 1 file').click()
+  await expect(dialog(page)).toContainText('The plan has changed')
+  await expect(planned(page, 'Delete')).toHaveText(['late.txt'])
+  expect(read(dir, 'a.txt')).toBe('edited\n')
+
+  await button(page, 'Restore 2 files').click()
+  await expect(toast(page, 'Restored')).toBeVisible()
+  expect(readdirSync(dir).toSorted()).toEqual(['a.txt', 'b.txt', 'src'])
+})
+
+test('a file that a checkpoint deleted comes back from the version before', async ({ app, sandbox }) => {
+  const { page } = app
+  const dir = sandbox.project('shop', FILES)
+  await addProject(app, dir)
+  rmSync(path.join(dir, 'a.txt'))
+  await checkpointNow(page, 'Tidied up')
+
+  await button(page, 'Bring this file back').click()
+  await button(page, 'Restore 1 file').click()
+  await expect(toast(page, 'Restored')).toBeVisible()
+  expect(read(dir, 'a.txt')).toBe('one\n')
+})
+
+test('after a mass deletion, the files come back and newer work stays', async ({ app, sandbox }) => {
+  const { page } = app
+  const data = Object.fromEntries(Array.from({ length: 30 }, (_, index) => [`data/${index}.csv`, `row ${index}\n`]))
+  const dir = sandbox.project('shop', { ...FILES, ...data })
+  await addProject(app, dir)
+  const before = readTree(path.join(dir, 'data'))
+  rmSync(path.join(dir, 'data'), { recursive: true })
+  await timelineRow(page, 'Then 30 files deleted').click()
+  writeFiles(dir, { 'a.txt': 'newer\n' })
+
+  await button(page, 'Bring them back').click()
+  await button(page, 'Restore 30 files').click()
+  await expect(toast(page, 'Restored')).toBeVisible()
+  expect(readTree(path.join(dir, 'data'))).toEqual(before)
+  expect(read(dir, 'a.txt')).toBe('newer\n')
+})
+
+test('a deleted project folder comes back', async ({ app, sandbox }) => {
+  const { page } = app
+  const dir = sandbox.project('shop', FILES)
+  const before = readTree(dir)
+  await addProject(app, dir)
+  rmSync(dir, { recursive: true })
+  await expect(projectState(page)).toHaveText('Folder missing')
+
+  await button(page, 'Restore the folder…').click()
+  await button(page, 'Restore 3 files').click()
+  await expect(projectState(page)).toHaveText('Protected')
+  await expect(dialog(page)).toBeHidden()
+  expect(readTree(dir)).toEqual(before)
+})
+
+test('a restore into a new folder leaves the project alone', async ({ app, sandbox }) => {
+  const { page } = app
+  const dir = sandbox.project('shop', FILES)
+  const before = readTree(dir)
+  await addProject(app, dir)
+  writeFiles(dir, { 'a.txt': 'edited\n' })
+  const parent = path.join(sandbox.dir, 'copies')
+  mkdirSync(parent)
+  await app.answerFolderPicker(parent)
+
+  await button(page, 'Restore…').click()
+  await dialog(page).getByRole('radio', { name: 'Into a new folder' }).click()
+  await button(page, 'Change…').click()
+  await expect(dialog(page)).toContainText(parent)
+  await button(page, 'Restore 3 files').click()
+  await expect(toast(page, 'Restored into a new folder')).toBeVisible()
+  expect(readdirSync(parent).map((copy) => readTree(path.join(parent, copy)))).toEqual([before])
+  expect(read(dir, 'a.txt')).toBe('edited\n')
+})
