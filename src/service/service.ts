@@ -116,7 +116,9 @@ export class Service {
   }
 
   #find(dir: string, includeRemoved = false): Registration {
-    const found = this.#registry.find(requireAbsolute(dir), { includeRemoved })
+    const closest = this.#registry.find(requireAbsolute(dir), { includeRemoved })
+    // A removed project inside a registered one is meant only when its own folder is named.
+    const found = closest?.path === realPath(dir) ? closest : (this.#registry.find(dir) ?? closest)
     if (found) return found.registration
     throw new BelayError(
       'not_registered',

@@ -103,3 +103,13 @@ test('a config folder that links outside the project is not written through', as
   await expect(engine.call('settings.saveToProject')).rejects.toMatchObject({ kind: 'refused' })
   expect(fs.readdirSync(join(engine.base, 'outside'))).toEqual([])
 })
+
+test('a settings file full of zero bytes is set aside and rebuilt', async () => {
+  const engine = await Engine.added({ 'a.txt': 'one\n' })
+  await engine.set('triggers.file_changes.threshold', 7)
+  fs.writeFileSync(engine.project.layout.settings, Buffer.alloc(64))
+  expect(await engine.call('settings.get')).toMatchObject({
+    values: { 'triggers.file_changes.threshold': 7 },
+    problems: [],
+  })
+})

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs'
+import { existsSync, renameSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { BelayError } from '../../shared/errors.ts'
@@ -99,8 +99,7 @@ export class ProjectSettings {
     const { source, values } = this.view()
     this.#requireFolder()
     if (source === 'belay') {
-      const text = SETTING_KEYS.reduce((draft, key) => withSetting(draft, key, values[key]), FILE_HEADER)
-      writeSettingsFile(this.#files.project, text, this.#projectPath)
+      writeSettingsFile(this.#files.project, settingsText(SETTING_KEYS, values), this.#projectPath)
       this.#agree(APPROVAL_KEYS, values)
       this.#journal.record({ kind: 'settings', message: `Saved the settings to \`${PROJECT_SETTINGS_PATH}\`` })
     }
@@ -116,6 +115,7 @@ export class ProjectSettings {
     const wentWithFolder = !inProject && stored.source === 'project' && !existsSync(this.#projectPath)
     const source = inProject || wentWithFolder ? 'project' : 'belay'
     this.#file = source === 'project' ? inProject : readSettingsFile(this.#files.belay, this.#file)
+    if (source === 'belay' && this.#file?.text.includes('\0')) this.#rebuildOwnFile(before)
     const problems = this.#file?.problems ?? []
     const written = wentWithFolder || problems.length > 0 ? before : (this.#file?.values ?? DEFAULT_SETTINGS)
 
@@ -132,6 +132,20 @@ export class ProjectSettings {
       this.#announce({ ...stored, last_good: before }, now)
     }
     return { values, source, file: this.#files[source], problems, pending, unused_keys: this.#file?.unusedKeys ?? [] }
+  }
+
+  /** A crash can leave a file full of zero bytes, which nobody could be asked to fix. */
+  #rebuildOwnFile(values: Settings): void {
+    const file = this.#files.belay
+    try {
+      renameSync(file, `${file}.damaged`)
+      writeSettingsFile(file, settingsText(changedKeys(DEFAULT_SETTINGS, values), values), dirname(file))
+      this.#file = readSettingsFile(file, null)
+      const message = 'The settings file was damaged, and has been rebuilt from the last good settings'
+      this.#journal.record({ kind: 'settings', level: 'warning', message })
+    } catch {
+      // It stays reported as broken, and the last good settings stay in force.
+    }
   }
 
   #announce(before: Remembered, now: Remembered): void {
@@ -171,6 +185,10 @@ export class ProjectSettings {
     if (existsSync(this.#projectPath)) return
     throw new BelayError('refused', `The project's folder, ${this.#projectPath}, is missing.`, 'Restore it first.')
   }
+}
+
+function settingsText(keys: readonly SettingKey[], values: Settings): string {
+  return keys.reduce((draft, key) => withSetting(draft, key, values[key]), FILE_HEADER)
 }
 
 function requireKey(name: string): SettingKey {

@@ -297,7 +297,9 @@ test("a restore can be undone when what it brought back is over today's size lim
 
 test('with the last safety checkpoint deleted, undo does not take back an older restore', async () => {
   const engine = await Engine.added({ 'a.txt': 'one' })
+  engine.write({ 'a.txt': 'two' })
   await engine.restore('latest')
+  engine.write({ 'a.txt': 'three' })
   const { undo } = await engine.restore('latest')
   await engine.call('checkpoints.delete', { id: undo })
   await expect(engine.undo()).rejects.toThrow('no restore to undo')

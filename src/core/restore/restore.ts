@@ -4,10 +4,12 @@ import type { RestorePlan, RestoreRequest, RestoreResult } from '../../shared/re
 import type { PathSet } from '../files/path-set.ts'
 import { NO_HEAD } from '../git/repository.ts'
 import type { HeldLock } from '../lock.ts'
+import { answersTo } from '../project/find-snapshot.ts'
 import type { Project } from '../project/project.ts'
 import type { Root } from '../project/root.ts'
 import { withCapture } from '../save/capture.ts'
 import { captureOf } from '../save/draft.ts'
+import { catchUpOnDeletion } from '../save/requests.ts'
 import { save } from '../save/save.ts'
 import { EMPTY_REF } from '../store/folder.ts'
 import { damagedStore, type Oid } from '../store/objects.ts'
@@ -20,6 +22,7 @@ import { RestoreWriter, type Written } from './writer.ts'
 const NOWHERE = { tree: EMPTY_REF, head: NO_HEAD }
 
 export async function planRestore(project: Project, root: Root, request: RestoreRequest): Promise<RestorePlan> {
+  await settleLatest(project, root, request)
   // Resolved first, so that a wrong id is refused without a scan.
   const goal = resolveGoal(project, root, request)
   const { objects } = project.store
@@ -30,12 +33,13 @@ export async function planRestore(project: Project, root: Root, request: Restore
 }
 
 /** With a `token`, it goes ahead only if the plan is still the one that the user saw. */
-export function applyRestore(
+export async function applyRestore(
   project: Project,
   root: Root,
   request: RestoreRequest,
   token?: string,
 ): Promise<RestoreResult> {
+  await settleLatest(project, root, request)
   return project.writes.run(async (lock) => {
     const goal = resolveGoal(project, root, request)
     try {
@@ -59,6 +63,10 @@ export function applyRestore(
       throw error
     }
   })
+}
+
+async function settleLatest(project: Project, root: Root, request: RestoreRequest): Promise<void> {
+  if (request.action === 'restore' && request.id === 'latest') await catchUpOnDeletion(project, root)
 }
 
 async function restoreElsewhere(project: Project, goal: Goal, token: string | undefined): Promise<RestoreResult> {
@@ -121,6 +129,10 @@ async function saveAndPlan(project: Project, goal: Goal, lock: HeldLock, token: 
         project,
         [...wantedBy(planned.steps), ...replaced].filter(([, oid]) => !objects.isNew(oid)),
       )
+      const earlier = root.lastRestore()?.record.restore
+      // Running the same restore twice must not put the work that the first replaced out of undo's reach.
+      const isRepeat = planned.steps.length === 0 && !resumes && earlier && answersTo(target, earlier.target_id)
+      if (isRepeat) return snapshot
       const touched = new Set([...(resumes?.touched ?? []), ...planned.steps.map(({ path }) => path)])
       return {
         ...snapshot,

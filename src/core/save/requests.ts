@@ -32,6 +32,13 @@ export async function saveIfDue(project: Project, root: Root): Promise<void> {
   })
 }
 
+/** `latest` must mean the same whether or not a watcher has had time to see a mass deletion. */
+export async function catchUpOnDeletion(project: Project, root: Root): Promise<void> {
+  if (root.newest()?.metadata.trigger !== 'autosave') return
+  // A failure has reported itself, and the checkpoints that exist can still be restored.
+  await project.writes.run((lock) => save(project, root, lock, { onlyMark: true })).catch(() => undefined)
+}
+
 export async function saveIfEnoughTasks(project: Project, root: Root): Promise<void> {
   if (hasEnoughTasks(project.settings.values, root.tasksCounted.get())) await saveIfDue(project, root)
 }

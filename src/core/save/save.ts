@@ -24,6 +24,8 @@ export interface SaveRequest {
   readonly label?: Label
   /** The changes are a restore's, so they count towards no trigger. */
   readonly afterRestore?: boolean
+  /** Only look for a mass deletion since the last snapshot, and list nothing else. */
+  readonly onlyMark?: boolean
   /** Left-out paths to save this once. */
   readonly extra?: PathSet | undefined
   /** Changes the new snapshot before it is written. If it throws, nothing is saved. */
@@ -69,6 +71,8 @@ async function saveInto(batch: Batch, project: Project, root: Root, request: Sav
     isMassDeletion(sinceLast.changes, last.metadata.files_total)
       ? markMassDeletion(project, root, batch, drafts, { before: last, changes: sinceLast.changes })
       : undefined
+
+  if (last && request.onlyMark && !marked) return last
 
   // An absent folder is recorded only for a restore's undo.
   if (now.rootMode === null && asked?.trigger !== 'pre_restore') {
