@@ -1,9 +1,12 @@
 import { Command, CommanderError, Option } from 'commander'
 import manifest from '../../package.json' with { type: 'json' }
 import { toReport } from '../shared/errors.ts'
+import { addAssessCommand } from './commands/assess.ts'
 import { addChangeCommands } from './commands/changes.ts'
 import { addCheckpointCommands } from './commands/checkpoints.ts'
 import { addConfigCommands } from './commands/config.ts'
+import { addConnectCommands } from './commands/connect.ts'
+import { addMcpCommand } from './commands/mcp.ts'
 import { addProjectCommands } from './commands/projects.ts'
 import { addProtectionCommands } from './commands/protection.ts'
 import { addRestoreCommands } from './commands/restore.ts'
@@ -67,6 +70,11 @@ function createProgram(flags: GlobalFlags): Command {
   addCheckpointCommands(program, run)
   addChangeCommands(program, run)
   addRestoreCommands(program, run)
+  program.commandsGroup('Agents:')
+  addConnectCommands(program, run)
+  addAssessCommand(program, run)
+  addMcpCommand(program, flags)
+
   program.commandsGroup('Tasks:')
   addTaskCommands(program, run)
   program.commandsGroup('Help:').helpCommand('help [command]', 'show the options and examples of a command')

@@ -1,8 +1,8 @@
 import { checkpointsDisabled, prepareHome, type Environment } from '../core/home.ts'
+import { socketAddress } from '../core/socket-address.ts'
 import type { ApiCaller } from '../shared/api.ts'
 import { unwrap } from '../shared/errors.ts'
 import type { Service } from './service.ts'
-import { socketAddress } from './socket-address.ts'
 import { callService } from './socket-client.ts'
 
 export interface Client {

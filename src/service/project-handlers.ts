@@ -2,10 +2,7 @@ import { archiveOf } from '../core/archive/checkpoint-files.ts'
 import { exportSnapshot } from '../core/archive/export.ts'
 import { diffFile, fileHistory, listChanges, searchSnapshots, unifiedDiff } from '../core/diff/history.ts'
 import { projectPath } from '../core/files/paths.ts'
-import type { Chores } from '../core/project/chores.ts'
 import { findSnapshot } from '../core/project/find-snapshot.ts'
-import type { Project } from '../core/project/project.ts'
-import type { Root } from '../core/project/root.ts'
 import { coverageOf, includePath, rootStatus } from '../core/project/status.ts'
 import { applyRestore, planRestore } from '../core/restore/restore.ts'
 import { deleteSnapshot, setPinned } from '../core/retention/manage.ts'
@@ -13,21 +10,8 @@ import { completeStage, saveIfEnoughTasks, takeCheckpoint } from '../core/save/r
 import { addTask, listTasks, moveTask } from '../core/tasks/task-list.ts'
 import type { PROJECT_METHODS } from '../shared/api.ts'
 import type { Handlers } from '../shared/methods.ts'
-import type { ProjectSummary } from '../shared/projects.ts'
-
-/** What is known of the process that makes a call. */
-export interface Origin {
-  /** It has `DISABLE_CHECKPOINTS` set, so what it does causes no automatic save. */
-  readonly checkpointsDisabled: boolean
-}
-
-export interface ProjectContext {
-  readonly project: Project
-  readonly root: Root
-  readonly chores: Chores
-  readonly origin: Origin
-  readonly summary: () => ProjectSummary
-}
+import { connectionHandlers } from './connection-handlers.ts'
+import type { ProjectContext } from './project-context.ts'
 
 export const projectHandlers: Handlers<typeof PROJECT_METHODS, ProjectContext> = {
   'project.summary': (_, { summary }) => summary(),
@@ -86,6 +70,8 @@ export const projectHandlers: Handlers<typeof PROJECT_METHODS, ProjectContext> =
   'settings.saveToProject': (_, { project }) => project.settings.saveToProject(),
 
   'activity.list': ({ limit = 500 }, { project }) => project.journal.entries(limit),
+
+  ...connectionHandlers,
 
   'tasks.list': (_, { project }) => listTasks(project),
   'tasks.add': (input, { project }) => addTask(project, input),

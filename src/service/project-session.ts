@@ -11,7 +11,8 @@ import { toReport } from '../shared/errors.ts'
 import type { ServiceEvent } from '../shared/events.ts'
 import { dispatch } from '../shared/methods.ts'
 import type { ActivityEntry, AddedProject, Problem, ProjectSummary } from '../shared/projects.ts'
-import { projectHandlers, type Origin } from './project-handlers.ts'
+import type { Origin } from './project-context.ts'
+import { projectHandlers } from './project-handlers.ts'
 
 export type SessionEvent = ServiceEvent | { readonly type: 'activity'; readonly entry: Omit<ActivityEntry, 'id'> }
 

@@ -8,7 +8,7 @@ import { BelayError, toOutcome, toReport } from '../shared/errors.ts'
 import type { ServiceEvent } from '../shared/events.ts'
 import { dispatch, isMethodOf, parseInput, type Handlers } from '../shared/methods.ts'
 import type { AddedProject, ProjectSummary } from '../shared/projects.ts'
-import type { Origin } from './project-handlers.ts'
+import type { Origin } from './project-context.ts'
 import type { ProjectHost, SessionEvent, SessionOptions } from './project-session.ts'
 import { summaryWithoutWorker } from './worker-host.ts'
 

@@ -1,8 +1,8 @@
 import { request, type IncomingMessage } from 'node:http'
 import { text } from 'node:stream/consumers'
+import { isPrivate } from '../core/socket-address.ts'
 import { BelayError, systemCode, toReport, type Outcome } from '../shared/errors.ts'
-import type { Origin } from './project-handlers.ts'
-import { isPrivate } from './socket-address.ts'
+import type { Origin } from './project-context.ts'
 
 export const DISABLED_HEADER = 'belay-checkpoints-disabled'
 

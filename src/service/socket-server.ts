@@ -1,9 +1,9 @@
 import { once } from 'node:events'
 import { chmodSync, rmSync } from 'node:fs'
 import { createServer, type IncomingMessage } from 'node:http'
+import { prepareSocketFolder } from '../core/socket-address.ts'
 import { BelayError, toOutcome } from '../shared/errors.ts'
 import type { Service } from './service.ts'
-import { prepareSocketFolder } from './socket-address.ts'
 import { DISABLED_HEADER } from './socket-client.ts'
 
 const LARGEST_REQUEST_BYTES = 64 * 1024 * 1024

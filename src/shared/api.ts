@@ -1,4 +1,6 @@
 import { z } from 'zod'
+import { dir, id, inRoot, label, path, sentence } from './api-fields.ts'
+import { CONNECTION_METHODS } from './connections.ts'
 import type { ErrorReport } from './errors.ts'
 import { returns, type Caller, type InputOf, type ResultOf } from './methods.ts'
 import type { ActivityEntry, AddedProject, Coverage, ProjectSummary, RootStatus } from './projects.ts'
@@ -15,18 +17,8 @@ export interface ServiceInfo {
   readonly git_problem: ErrorReport | null
 }
 
-/** An absolute path in or at a root. It picks the project and the root, and need not exist any more. */
-const dir = z.string().min(1)
-/** A checkpoint id, its git tag, an autosave id, or `latest`. */
-const id = z.string().min(1)
-/** Relative to the root, with `/`. */
-const path = z.string().min(1)
-const label = z.string().trim().min(1, 'must not be empty').max(200)
-const sentence = z.string().trim().min(1, 'must not be empty').max(10_000)
 /** `from` may be `previous`: what `to` was compared with when it was saved. Either may be `now`. */
 const range = { from: id, to: id }
-
-const inRoot = <Shape extends z.ZodRawShape>(shape: Shape) => z.strictObject({ dir, ...shape })
 
 /** Methods that the service answers itself. */
 export const SERVICE_METHODS = {
@@ -79,6 +71,8 @@ export const PROJECT_METHODS = {
 
   /** Newest first, for all of the project's roots. */
   'activity.list': returns<readonly ActivityEntry[]>()(inRoot({ limit: z.number().int().min(1).max(5000).optional() })),
+
+  ...CONNECTION_METHODS,
 
   'tasks.list': returns<readonly Task[]>()(inRoot({})),
   'tasks.add': returns<Task>()(

@@ -1,0 +1,18 @@
+import type { Chores } from '../core/project/chores.ts'
+import type { Project } from '../core/project/project.ts'
+import type { Root } from '../core/project/root.ts'
+import type { ProjectSummary } from '../shared/projects.ts'
+
+/** What is known of the process that makes a call. */
+export interface Origin {
+  /** It has `DISABLE_CHECKPOINTS` set, so what it does causes no automatic save. */
+  readonly checkpointsDisabled: boolean
+}
+
+export interface ProjectContext {
+  readonly project: Project
+  readonly root: Root
+  readonly chores: Chores
+  readonly origin: Origin
+  readonly summary: () => ProjectSummary
+}
