@@ -45,7 +45,7 @@ export class Project {
   /** Every write to the store or to the project's files goes through this. */
   readonly writes: LockedQueue
   readonly paused: StateValue<boolean>
-  readonly #env: Environment
+  readonly env: Environment
   readonly #registry: Registry
   readonly #roots = new Map<string, Root>()
   #globalIgnoreFile: string | undefined
@@ -56,7 +56,7 @@ export class Project {
     this.path = registration.path
     this.home = home
     this.clock = clock
-    this.#env = env
+    this.env = env
     this.#registry = new Registry(home)
     this.layout = projectLayout(home, registration.id)
     this.git = new Git(env)
@@ -109,13 +109,13 @@ export class Project {
 
   /** The switch that stops automatic saves, if one is in force. */
   offSwitch(): OffSwitch | null {
-    if (checkpointsDisabled(this.#env)) return 'environment'
+    if (checkpointsDisabled(this.env)) return 'environment'
     if (!this.settings.values.enabled) return 'settings'
     return this.paused.get() ? 'pause' : null
   }
 
   get globalIgnoreFile(): string {
-    const configHome = this.#env.XDG_CONFIG_HOME || join(userHome(this.#env), '.config')
+    const configHome = this.env.XDG_CONFIG_HOME || join(userHome(this.env), '.config')
     return (this.#globalIgnoreFile ??=
       this.git.userConfigPath('core.excludesFile') ?? join(configHome, 'git', 'ignore'))
   }
