@@ -1,0 +1,39 @@
+import type { Environment } from '../../core/home.ts'
+import { connect, type Client } from '../../service/connect.ts'
+import { toReport } from '../../shared/errors.ts'
+import { warn } from '../terminal/streams.ts'
+import type { Lines } from '../terminal/text.ts'
+import { PlanTokens } from './plan-tokens.ts'
+import { dirInProject } from './project-scope.ts'
+import type { PreparedCall } from './tool.ts'
+
+/** Runs calls in turn, each on a client of its own, so that no store stays open and the service may come and go. */
+export class ToolRunner {
+  readonly #startDir: string
+  readonly #env: Environment
+  readonly #plans = new PlanTokens()
+  #idle: Promise<void> = Promise.resolve()
+
+  constructor(startDir: string, env: Environment) {
+    this.#startDir = startDir
+    this.#env = env
+  }
+
+  run(prepared: PreparedCall, cancelled: AbortSignal): Promise<Lines> {
+    let client: Client | undefined
+    const answer = this.#idle.then(async () => {
+      cancelled.throwIfAborted()
+      client = await connect(this.#env)
+      const { call } = client
+      const dir = await dirInProject(call, this.#startDir, prepared.dir)
+      return prepared.run({ call, dir, env: this.#env, plans: this.#plans })
+    })
+    // The answer does not wait for the archives and clean-up that closing may do.
+    const close = (): Promise<void> | undefined => client?.close()
+    this.#idle = answer.then(close, close).catch((error: unknown) => {
+      const { message, hint } = toReport(error)
+      warn(message, hint)
+    })
+    return answer
+  }
+}

@@ -1,0 +1,10 @@
+import type { Tool } from './tool.ts'
+import { checkpoint } from './tools/checkpoint.ts'
+import { diff } from './tools/diff.ts'
+import { list } from './tools/list.ts'
+import { pause } from './tools/pause.ts'
+import { restorePlan } from './tools/restore-plan.ts'
+import { restore } from './tools/restore.ts'
+
+/** None may delete or unpin a checkpoint, change a setting, or write outside the project. */
+export const TOOLS: readonly Tool[] = [checkpoint, list, diff, pause, restorePlan, restore]
