@@ -1,4 +1,128 @@
-import type { Command } from 'commander'
-import type { Runner } from '../session.ts'
+import { Argument, type Command } from 'commander'
+import { AGENT_NAMES, AGENTS, type Agent } from '../../shared/agents.ts'
+import {
+  CONFIG_VARIABLES,
+  type AgentStatus,
+  type ConnectionAction,
+  type ConnectionPlan,
+  type ConnectionRequest,
+} from '../../shared/connections.ts'
+import { BelayError } from '../../shared/errors.ts'
+import { examples } from '../options.ts'
+import type { Reply, Runner, Session } from '../session.ts'
+import { paragraphs } from '../terminal/layout.ts'
+import { canAsk, confirmOrCancel } from '../terminal/question.ts'
+import { tell, warn } from '../terminal/streams.ts'
+import { dim } from '../terminal/text.ts'
+import { agentsLines, connectionPlanLines, missingLines, settingsDiffLines } from '../views/connections.ts'
 
-export function addConnectCommands(_program: Command, _run: Runner): void {}
+interface ConnectOptions {
+  readonly dryRun?: true
+  readonly user?: boolean
+}
+
+const DRY_RUN_HELP = 'show every line that would change, and change nothing'
+
+/** Without the files' text, which can hold the user's keys. */
+function planJson({ agent, action, user, files, notes }: ConnectionPlan): object {
+  return { agent, action, user, files: files.map(({ path, change, summary }) => ({ path, change, summary })), notes }
+}
+
+function verdict({ agent, action, files }: ConnectionPlan, { state }: AgentStatus): string {
+  const name = AGENT_NAMES[agent]
+  if (action === 'disconnect') return files.length > 0 ? `Disconnected ${name}.` : `${name} is not connected.`
+  const done = files.length > 0 ? `Set up ${name}.` : `${name} is already set up.`
+  return state === 'waiting' ? `${done} \`belay agents\` shows it as connected once its first event arrives.` : done
+}
+
+async function apply({ call, dir }: Session, request: ConnectionRequest, token?: string): Promise<Reply> {
+  const wasShown = token !== undefined
+  const { plan, status } = await call('agents.apply', { dir, request, ...(wasShown && { token }) })
+  return {
+    json: { ...planJson(plan), state: status.state, missing: status.missing },
+    text: paragraphs(wasShown ? [] : connectionPlanLines(plan), [verdict(plan, status), ...missingLines(status)]),
+  }
+}
+
+async function askAndApply(session: Session, request: ConnectionRequest): Promise<Reply> {
+  const plan = await session.call('agents.plan', { dir: session.dir, request })
+  if (plan.files.length === 0) return apply(session, request, plan.token)
+  tell([...connectionPlanLines(plan), ''])
+  if (!canAsk()) {
+    throw new BelayError(
+      'refused',
+      'Nothing was changed: this needs your confirmation, and there is no terminal to ask on.',
+      'Add --yes to go ahead, or --dry-run to see only the plan.',
+    )
+  }
+  await confirmOrCancel('Go ahead?')
+  try {
+    return await apply(session, request, plan.token)
+  } catch (error) {
+    if (!(error instanceof BelayError) || error.kind !== 'plan_changed') throw error
+    warn('The settings changed while you were deciding, so nothing was done. This is the new plan.')
+    return askAndApply(session, request)
+  }
+}
+
+async function dryRun({ call, dir }: Session, request: ConnectionRequest): Promise<Reply> {
+  const plan = await call('agents.plan', { dir, request })
+  const closing =
+    plan.files.length === 0 ? 'There is nothing to change.' : dim('This was a dry run. Nothing was changed.')
+  return {
+    json: planJson(plan),
+    text: paragraphs(...plan.files.map(settingsDiffLines), connectionPlanLines(plan), [closing]),
+  }
+}
+
+function carryOut(session: Session, action: ConnectionAction, agent: Agent, options: ConnectOptions): Promise<Reply> {
+  const configHome = process.env[CONFIG_VARIABLES[agent]]
+  const request = {
+    agent,
+    action,
+    ...(options.user !== undefined && { user: options.user }),
+    ...(configHome ? { config_home: session.cwd.resolve(configHome) } : {}),
+  }
+  if (options.dryRun) return dryRun(session, request)
+  return session.yes ? apply(session, request) : askAndApply(session, request)
+}
+
+const agentArgument = (): Argument => new Argument('<agent>', 'the agent').choices(AGENTS)
+
+export function addConnectCommands(program: Command, run: Runner): void {
+  program
+    .command('connect')
+    .description('let an agent save before it acts')
+    .addArgument(agentArgument())
+    .option('--user', 'also put the hooks in your own settings (the default for gemini)')
+    .option('--no-user', "write only the project's settings")
+    .option('--dry-run', DRY_RUN_HELP)
+    .addHelpText(
+      'after',
+      examples([
+        ['belay connect claude', 'show the plan, ask, then connect'],
+        ['belay connect codex --user', 'cover worktrees made later too'],
+        ['belay connect gemini --dry-run', 'see the changes line by line'],
+      ]),
+    )
+    .action((agent: Agent, options: ConnectOptions) => run((session) => carryOut(session, 'connect', agent, options)))
+
+  program
+    .command('disconnect')
+    .description('take out what `connect` put in')
+    .addArgument(agentArgument())
+    .option('--dry-run', DRY_RUN_HELP)
+    .action((agent: Agent, options: ConnectOptions) =>
+      run((session) => carryOut(session, 'disconnect', agent, options)),
+    )
+
+  program
+    .command('agents')
+    .description('show which agents are connected, and what is missing')
+    .action(() =>
+      run(async ({ call, dir }) => {
+        const agents = await call('agents.list', { dir })
+        return { json: agents, text: agentsLines(agents) }
+      }),
+    )
+}

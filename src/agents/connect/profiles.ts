@@ -1,0 +1,221 @@
+import { join } from 'node:path'
+import { HARMLESS_MCP_TOOLS, MCP_SERVER_NAME, type Agent } from '../../shared/agents.ts'
+import type { Missing } from '../../shared/connections.ts'
+import type { KeyPath } from './formats/format.ts'
+import type { Entry } from './settings-content.ts'
+
+export interface SettingsFile {
+  readonly path: string
+  readonly summary: string
+  readonly entries: readonly Entry[]
+  readonly holdsMachinePaths: boolean
+}
+
+/** Everything that differs between the agents. */
+export interface Profile {
+  /** Its settings folder, in a project and in the user's home. */
+  readonly folder: string
+  /** That folder, given the value of the variable that moves it. */
+  readonly movedFolder: (value: string) => string
+  readonly events: readonly string[]
+  readonly hookTimeout: number
+  /** Names inside the user's settings folder. */
+  readonly userHooksFile: string
+  readonly userSettingsFile: string
+  /** Only user-level hooks reach it in a subfolder. */
+  readonly needsUserHooks: boolean
+  /** The first holds the hooks. */
+  readonly files: (hooks: readonly Entry[], launcher: string) => readonly [SettingsFile, ...SettingsFile[]]
+  /** The file that a linked worktree needs its own copy of. */
+  readonly worktreeFile: string | null
+  /** The project's files that can switch things, the strongest first. */
+  readonly switchFiles: readonly string[]
+  readonly taskTools: { readonly path: KeyPath; readonly value: unknown }
+  readonly hooksOff: { readonly path: KeyPath; readonly value: boolean }
+  readonly commandPrefix: string
+  readonly commandFile: (name: string) => string
+  /** Other places in which a command of that name could be the user's own. */
+  readonly rivalCommands: (name: string, places: { root: string; userFolder: string; userHome: string }) => string[]
+  /** What the agent asks of its user before any hook runs. */
+  readonly firstStep: Missing
+  readonly reach: { readonly project: string; readonly user: string }
+}
+
+const CLAUDE_TASKS = { path: ['env', 'CLAUDE_CODE_ENABLE_TODO_TOOLS'], value: '1' }
+const CODEX_TASKS = { path: ['tools', 'update_plan', 'enabled'], value: true }
+const GEMINI_TASKS = { path: ['experimental', 'taskTracker'], value: true }
+
+const SHARED_EVENTS = [
+  'SessionStart',
+  'SessionEnd',
+  'UserPromptSubmit',
+  'PreToolUse',
+  'PostToolUse',
+  'PermissionRequest',
+  'SubagentStart',
+  'SubagentStop',
+  'Stop',
+  'PreCompact',
+  'PostCompact',
+]
+
+const claude: Profile = {
+  folder: '.claude',
+  movedFolder: (value) => value,
+  events: [...SHARED_EVENTS, 'PostToolUseFailure', 'Notification', 'StopFailure', 'TaskCreated', 'TaskCompleted'],
+  hookTimeout: 30,
+  userHooksFile: 'settings.json',
+  userSettingsFile: 'settings.json',
+  needsUserHooks: false,
+  files: (hooks, launcher) => [
+    {
+      path: '.claude/settings.local.json',
+      summary: 'Hooks, task tools, and approval of the MCP tools that change nothing',
+      holdsMachinePaths: true,
+      entries: [
+        ...hooks,
+        { kind: 'switch', ...CLAUDE_TASKS },
+        { kind: 'value', path: ['env', 'BELAY_LAUNCHER'], value: launcher },
+        { kind: 'item', path: ['enabledMcpjsonServers'], value: MCP_SERVER_NAME },
+        ...HARMLESS_MCP_TOOLS.map((tool): Entry => ({
+          kind: 'item',
+          path: ['permissions', 'allow'],
+          value: `mcp__${MCP_SERVER_NAME}__${tool}`,
+        })),
+      ],
+    },
+    {
+      path: '.mcp.json',
+      summary: 'The MCP server',
+      holdsMachinePaths: false,
+      entries: [
+        {
+          kind: 'value',
+          path: ['mcpServers', MCP_SERVER_NAME],
+          // Claude's own `${VAR}` expansion does not see the project's `env`, but the server's process does.
+          value: { command: 'sh', args: ['-c', 'exec "$BELAY_LAUNCHER" mcp'] },
+        },
+      ],
+    },
+  ],
+  worktreeFile: null,
+  switchFiles: ['.claude/settings.local.json', '.claude/settings.json'],
+  taskTools: CLAUDE_TASKS,
+  hooksOff: { path: ['disableAllHooks'], value: true },
+  commandPrefix: '/',
+  commandFile: (name) => `.claude/commands/${name}.md`,
+  rivalCommands: (name, { root, userFolder }) => [
+    join(root, '.claude/skills', name, 'SKILL.md'),
+    join(userFolder, 'commands', `${name}.md`),
+    join(userFolder, 'skills', name, 'SKILL.md'),
+  ],
+  firstStep: {
+    message: 'Claude Code runs no hooks until you trust the folder.',
+    hint: 'Start Claude Code in this project, and accept if it asks you to trust the folder.',
+  },
+  reach: {
+    project:
+      'In a git repository the hooks also run in subfolders and linked worktrees. A worktree outside the project gets the commands once you commit them and `.mcp.json`.',
+    user: 'The hooks run wherever Claude Code is started. A worktree outside the project gets the commands once you commit them and `.mcp.json`.',
+  },
+}
+
+const codex: Profile = {
+  folder: '.codex',
+  movedFolder: (value) => value,
+  events: [...SHARED_EVENTS, 'Interrupt'],
+  hookTimeout: 30,
+  userHooksFile: 'hooks.json',
+  userSettingsFile: 'config.toml',
+  needsUserHooks: false,
+  files: (hooks, launcher) => [
+    { path: '.codex/hooks.json', summary: 'Hooks', holdsMachinePaths: true, entries: hooks },
+    {
+      path: '.codex/config.toml',
+      summary: 'The MCP server and the plan tool',
+      holdsMachinePaths: true,
+      entries: [
+        {
+          kind: 'value',
+          path: ['mcp_servers', MCP_SERVER_NAME],
+          value: {
+            command: launcher,
+            args: ['mcp'],
+            default_tools_approval_mode: 'prompt',
+            tools: Object.fromEntries(HARMLESS_MCP_TOOLS.map((tool) => [tool, { approval_mode: 'approve' }])),
+          },
+        },
+        { kind: 'switch', ...CODEX_TASKS },
+      ],
+    },
+  ],
+  // In a worktree Codex reads the main checkout's hooks, but only if the worktree has a `.codex` folder.
+  worktreeFile: '.codex/config.toml',
+  switchFiles: ['.codex/config.toml'],
+  taskTools: CODEX_TASKS,
+  hooksOff: { path: ['features', 'hooks'], value: false },
+  commandPrefix: '$',
+  commandFile: (name) => `.agents/skills/${name}/SKILL.md`,
+  rivalCommands: (name, { root, userFolder, userHome }) =>
+    [join(root, '.codex'), userFolder, join(userHome, '.agents')].map((folder) =>
+      join(folder, 'skills', name, 'SKILL.md'),
+    ),
+  firstStep: {
+    message: 'Codex silently skips hooks until you trust the folder and review them.',
+    hint: 'Start Codex in this project, trust the folder, and approve the hooks when it says "Hooks need review".',
+  },
+  reach: {
+    project:
+      "In a git repository the hooks also run in subfolders and in today's linked worktrees. For a later worktree, connect again or add user-level hooks.",
+    user: 'The hooks run wherever Codex is started.',
+  },
+}
+
+const gemini: Profile = {
+  folder: '.gemini',
+  movedFolder: (value) => join(value, '.gemini'),
+  events: [
+    'SessionStart',
+    'SessionEnd',
+    'BeforeAgent',
+    'AfterAgent',
+    'BeforeTool',
+    'AfterTool',
+    'Notification',
+    'PreCompress',
+  ],
+  hookTimeout: 30_000,
+  userHooksFile: 'settings.json',
+  userSettingsFile: 'settings.json',
+  needsUserHooks: true,
+  files: (hooks, launcher) => [
+    {
+      path: '.gemini/settings.json',
+      summary: 'Hooks, the MCP server and the task tracker',
+      holdsMachinePaths: true,
+      entries: [
+        ...hooks,
+        { kind: 'value', path: ['mcpServers', MCP_SERVER_NAME], value: { command: launcher, args: ['mcp'] } },
+        { kind: 'switch', ...GEMINI_TASKS },
+      ],
+    },
+  ],
+  worktreeFile: '.gemini/settings.json',
+  switchFiles: ['.gemini/settings.json'],
+  taskTools: GEMINI_TASKS,
+  hooksOff: { path: ['hooksConfig', 'enabled'], value: false },
+  commandPrefix: '/',
+  commandFile: (name) => `.gemini/commands/${name}.toml`,
+  rivalCommands: (name, { userFolder }) => [join(userFolder, 'commands', `${name}.toml`)],
+  firstStep: {
+    message: "Gemini CLI reads a project's settings only in a trusted folder.",
+    hint: "Start Gemini CLI in the project's top folder and trust it. `--skip-trust` leaves the hooks off.",
+  },
+  reach: {
+    project:
+      "Without user-level hooks, Gemini CLI is covered only when started in the top folder of the project or of one of today's linked worktrees.",
+    user: "The user-level hooks cover Gemini CLI in subfolders and later worktrees. The commands work only in the project's top folder.",
+  },
+}
+
+export const PROFILES: Readonly<Record<Agent, Profile>> = { claude, codex, gemini }

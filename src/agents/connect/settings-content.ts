@@ -1,0 +1,104 @@
+import { isDeepStrictEqual } from 'node:util'
+import type { Content } from './content.ts'
+import { isTable, listAt, valueAt, type Format, type KeyPath } from './formats/format.ts'
+
+export type Entry =
+  /** A value that only Belay would write. */
+  | { readonly kind: 'value'; readonly path: KeyPath; readonly value: unknown }
+  /** A value that the user might have set too. */
+  | { readonly kind: 'switch'; readonly path: KeyPath; readonly value: unknown }
+  | { readonly kind: 'item'; readonly path: KeyPath; readonly value: string }
+  | { readonly kind: 'hook'; readonly path: KeyPath; readonly command: string; readonly timeout: number }
+
+type HookEntry = Extract<Entry, { kind: 'hook' }>
+
+/** A matcher would hide some tools, and an async hook would race the command. */
+function hasHook(root: unknown, { path, command }: HookEntry): boolean {
+  return listAt(root, path).some(
+    (group) =>
+      !valueAt(group, ['matcher']) &&
+      listAt(group, ['hooks']).some((hook) => valueAt(hook, ['command']) === command && !valueAt(hook, ['async'])),
+  )
+}
+
+/** Keys that the user has added to one of Belay's tables do not make it another's. */
+function includes(actual: unknown, wanted: unknown): boolean {
+  if (!isTable(wanted)) return isDeepStrictEqual(actual, wanted)
+  return Object.entries(wanted).every(([key, value]) => includes(valueAt(actual, [key]), value))
+}
+
+export function hasEntry(root: unknown, entry: Entry): boolean {
+  if (entry.kind === 'hook') return hasHook(root, entry)
+  if (entry.kind === 'item') return listAt(root, entry.path).includes(entry.value)
+  return includes(valueAt(root, entry.path), entry.value)
+}
+
+function removeHook(format: Format, text: string, entry: HookEntry): string {
+  for (const [index, group] of listAt(format.parse(text), entry.path).entries()) {
+    const hooks = listAt(group, ['hooks'])
+    const position = hooks.findIndex((hook) => valueAt(hook, ['command']) === entry.command)
+    if (position === -1) continue
+    const path = hooks.length === 1 ? [...entry.path, index] : [...entry.path, index, 'hooks', position]
+    return removeHook(format, format.remove(text, path), entry)
+  }
+  return text
+}
+
+function addEntry(format: Format, text: string, entry: Entry): string {
+  if (hasEntry(format.parse(text), entry)) return text
+  // Always last: Codex keys its trust in the user's own hooks by their position.
+  const append = (to: string, value: unknown): string =>
+    format.set(to, [...entry.path, listAt(format.parse(to), entry.path).length], value)
+  if (entry.kind === 'item') return append(text, entry.value)
+  if (entry.kind !== 'hook') return format.set(text, entry.path, entry.value)
+  const { command, timeout } = entry
+  return append(removeHook(format, text, entry), { hooks: [{ type: 'command', command, timeout }] })
+}
+
+function removeEntry(format: Format, text: string, entry: Entry, original: unknown): string {
+  if (entry.kind === 'hook') return removeHook(format, text, entry)
+  const root = format.parse(text)
+  if (hasEntry(original, entry)) return text
+  if (entry.kind === 'item') {
+    const index = listAt(root, entry.path).indexOf(entry.value)
+    return index === -1 ? text : format.remove(text, [...entry.path, index])
+  }
+  // A server is Belay's for as long as it starts Belay, whatever else the user has tuned.
+  const identity = isTable(entry.value) ? { command: entry.value['command'], args: entry.value['args'] } : entry.value
+  if (!includes(valueAt(root, entry.path), identity)) return text
+  const replaced = valueAt(original, entry.path)
+  return replaced === undefined ? format.remove(text, entry.path) : format.set(text, entry.path, replaced)
+}
+
+function removeEmptyParents(format: Format, text: string, path: KeyPath, original: unknown): string {
+  if (path.length === 0 || valueAt(original, path) !== undefined) return text
+  const value = valueAt(format.parse(text), path)
+  const isEmpty = typeof value === 'object' && value !== null && Object.keys(value).length === 0
+  return removeEmptyParents(format, isEmpty ? format.remove(text, path) : text, path.slice(0, -1), original)
+}
+
+function removeEntries(format: Format, text: string, entries: readonly Entry[], original: unknown): string {
+  return entries.reduceRight((current, entry) => {
+    const next = removeEntry(format, current, entry, original)
+    return next === current ? next : removeEmptyParents(format, next, entry.path, original)
+  }, text)
+}
+
+export function settingsContent(format: Format, entries: readonly Entry[]): Content {
+  const holdsNothing = (text: string): boolean => text.replace(/\s/g, '') === format.empty.trim()
+  const certain = entries.filter(({ kind }) => kind !== 'switch')
+  const telltales = certain.filter(({ kind }) => kind !== 'item')
+  return {
+    add: (text) => entries.reduce((current, entry) => addEntry(format, current, entry), text ?? format.empty),
+    remove: (text, original) => {
+      if (typeof original === 'string') return removeEntries(format, text, entries, format.parse(original))
+      const root = format.parse(text)
+      const withSwitches = removeEntries(format, text, certain, {})
+      if (original === undefined && !telltales.some((entry) => hasEntry(root, entry))) return text
+      const bare = removeEntries(format, withSwitches, entries, {})
+      if (holdsNothing(bare)) return null
+      // With no record, a switch beside the user's own settings may be theirs too.
+      return original === null ? bare : withSwitches
+    },
+  }
+}

@@ -1,0 +1,107 @@
+import { existsSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { lastEventAtMs } from '../../core/agents/last-event.ts'
+import { isoTime } from '../../core/clock.ts'
+import { relativeInside } from '../../core/files/paths.ts'
+import { linkedWorktrees } from '../../core/git/repository.ts'
+import type { Project } from '../../core/project/project.ts'
+import { AGENT_NAMES, type Agent } from '../../shared/agents.ts'
+import type { AgentStatus, Missing } from '../../shared/connections.ts'
+import { findProgram, launcherPath } from '../launcher.ts'
+import { connectionOf } from './records.ts'
+import { hasEntry, type Entry } from './settings-content.ts'
+import { peek, settingInForce, setupOf, type Setup } from './setup.ts'
+import { isTracked } from './targets.ts'
+
+const RECONNECT = 'Connect again to put that right.'
+
+function absent(file: string, entries: readonly Entry[]): Entry[] {
+  const settings = peek(file)
+  return entries.filter((entry) => !hasEntry(settings, entry))
+}
+
+export function hooksSwitchedOff(setup: Setup): Missing | null {
+  const { path, value } = setup.profile.hooksOff
+  const setting = settingInForce(setup, path)
+  if (setting?.value !== value) return null
+  const file = relativeInside(setup.project.path, setting.file) ?? setting.file
+  return {
+    message: `\`${path.join('.')}\` is ${value} in \`${file}\`, so ${AGENT_NAMES[setup.agent]} runs no hooks.`,
+    hint: 'Remove that setting.',
+  }
+}
+
+/** What keeps the hooks from running at all. */
+function faults(setup: Setup): Missing[] {
+  const { project, hooks, files, agent } = setup
+  const { path } = files[0]
+  const file = join(project.path, path)
+  const gone = absent(file, hooks).map((hook) => hook.path.at(-1))
+  const found: Missing[] = []
+  if (existsSync(file) && peek(file) === undefined) {
+    found.push({ message: `\`${path}\` cannot be read as JSON.`, hint: 'Correct that file.' })
+  } else if (gone.length > 0) {
+    const which = gone.length === hooks.length ? '' : ` for ${gone.join(', ')}`
+    found.push({ message: `Belay's hooks${which} are no longer in \`${path}\`.`, hint: RECONNECT })
+  }
+  if (!existsSync(launcherPath(project.home))) {
+    found.push({ message: `The launcher through which ${AGENT_NAMES[agent]} calls Belay is gone.`, hint: RECONNECT })
+  }
+  return found
+}
+
+function uncoveredWorktrees(setup: Setup): string[] {
+  const { project, profile, hooks, userFolder, files } = setup
+  const { worktreeFile } = profile
+  if (worktreeFile === null || absent(join(userFolder, profile.userHooksFile), hooks).length === 0) return []
+  return linkedWorktrees(project.path).filter((root) => {
+    const file = join(root, worktreeFile)
+    return worktreeFile === files[0].path ? absent(file, hooks).length > 0 : !existsSync(dirname(file))
+  })
+}
+
+/** What is lost while the hooks still run. */
+function gaps(setup: Setup): Missing[] {
+  const { project, files, profile } = setup
+  const serverless = files.filter(({ path, entries }) =>
+    absent(join(project.path, path), entries).some(({ kind }) => kind === 'value'),
+  )
+  return [
+    ...serverless.map(({ path }) => ({
+      message: `Belay's MCP server is not set up in \`${path}\`, so its commands do not work.`,
+      hint: RECONNECT,
+    })),
+    ...uncoveredWorktrees(setup).map((root) => ({
+      message: `The hooks do not reach the worktree \`${root}\`.`,
+      hint: isTracked(setup, root, profile.worktreeFile ?? '') ? 'Connect again, with user-level hooks.' : RECONNECT,
+    })),
+  ]
+}
+
+export function agentStatus(project: Project, agent: Agent): AgentStatus {
+  const setup = setupOf(project, agent)
+  const { profile, hooks, files, userFolder } = setup
+  const lastEventMs = lastEventAtMs(project, agent).get()
+  const taskTools = settingInForce(setup, profile.taskTools.path)?.value
+  const facts = {
+    agent,
+    found: findProgram(agent, project.env) !== null || existsSync(userFolder),
+    last_event_at: lastEventMs === null ? null : isoTime(lastEventMs),
+    task_tools: /^(1|true)$/i.test(String(taskTools)),
+  }
+  const connection = connectionOf(project, agent).get()
+  if (!connection && absent(join(project.path, files[0].path), hooks).length === hooks.length) {
+    return { ...facts, state: 'not_connected', missing: [], repairable: false }
+  }
+
+  const off = hooksSwitchedOff(setup)
+  const broken = [...faults(setup), ...(off ? [off] : [])]
+  if (broken.length > 0) {
+    return { ...facts, state: 'broken', missing: broken, repairable: broken.some(({ hint }) => hint === RECONNECT) }
+  }
+  const lesser = gaps(setup)
+  const repairable = lesser.length > 0
+  return lastEventMs !== null && lastEventMs >= (connection?.sinceMs ?? 0)
+    ? { ...facts, state: 'connected', missing: lesser, repairable }
+    : { ...facts, state: 'waiting', missing: [profile.firstStep, ...lesser], repairable }
+}
