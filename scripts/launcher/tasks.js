@@ -1,12 +1,13 @@
 import { build } from '../build/build.js'
 import { ensureElectron } from './electron.js'
+import { ensureAgents, requireIsolation } from './live-agents.js'
 import { ROOT } from './paths.js'
 import { IS_ROOT, run, say, SetupError, tool } from './process.js'
 import { ensureGit, ensureSystemPackages, GIT_MISSING, hasDisplay, hasGit, withDisplay } from './system.js'
 import { testEverything } from './test-everything.js'
 
-/** One for each runtime: Node, the page, and code that may assume neither. */
-const TYPESCRIPT_PROJECTS = ['.', 'src/renderer', 'src/shared']
+/** Node, the page, code that may assume neither, and the agent tests, which `npm test` does not run. */
+const TYPESCRIPT_PROJECTS = ['.', 'src/renderer', 'src/shared', 'e2e/live-agents']
 
 async function prepareToOpen() {
   if (!hasDisplay()) {
@@ -53,6 +54,13 @@ async function endToEndTests(args, env) {
   return run(...withDisplay(tool('@playwright/test', 'test', ...args)), { env })
 }
 
+async function agentTests(args) {
+  requireIsolation()
+  const env = { BELAY_AGENTS_DIR: await ensureAgents() }
+  const vitest = tool('vitest', 'run', '--config', 'e2e/live-agents/vitest.config.ts', ...args)
+  return (await build()) || run(...vitest, { env })
+}
+
 /** Each task takes the command line's remaining arguments and resolves to an exit status. */
 export const TASKS = {
   start,
@@ -63,5 +71,6 @@ export const TASKS = {
   typecheck,
   'test:unit': unitTests,
   'test:e2e': async (args) => (await build()) || endToEndTests(args),
+  'test:agents': agentTests,
   test: () => testEverything({ format, lint, typecheck, build, unitTests, endToEndTests }),
 }

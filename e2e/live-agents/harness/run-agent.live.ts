@@ -1,0 +1,51 @@
+import { mkdirSync, mkdtempSync, readFileSync, readlinkSync, realpathSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { expect, onTestFinished, test, vi } from 'vitest'
+import { AGENTS, type Agent } from '../../../src/shared/agents.ts'
+import { delegate, shell } from '../support/agent-steps.ts'
+import { prepareAgentHome, runAgent, type Place } from './run-agent.ts'
+
+function scratchPlace(agent: Agent): Place {
+  const base = realpathSync(mkdtempSync(join(tmpdir(), 'belay-harness-')))
+  onTestFinished(() => rmSync(base, { recursive: true, force: true }))
+  const place = { home: join(base, 'home'), cwd: join(base, 'shop') }
+  mkdirSync(place.cwd)
+  prepareAgentHome(agent, place.home, place.cwd)
+  return place
+}
+
+test.each(AGENTS)(
+  "%s and its subagent run apart from this machine's network, processes and environment",
+  async (agent) => {
+    vi.stubEnv('BELAY_OUTSIDE', 'leaked')
+    onTestFinished(() => void vi.unstubAllEnvs())
+    const place = scratchPlace(agent)
+    const steps = delegate(
+      agent,
+      shell(agent, 'readlink /proc/self/ns/net /proc/self/ns/pid > seen.txt; env >> seen.txt'),
+    )
+    const run = await runAgent(agent, place, { steps, extraArgs: agent === 'codex' ? ['--skip-git-repo-check'] : [] })
+    expect(run, run.stderr + run.stdout).toMatchObject({ exitCode: 0, unusedSteps: [] })
+
+    const seen = readFileSync(join(place.cwd, 'seen.txt'), 'utf8')
+    expect(seen).toMatch(/^net:.*\npid:/)
+    expect(seen).toContain(`HOME=${place.home}`)
+    for (const outside of ['leaked', readlinkSync('/proc/self/ns/net'), readlinkSync('/proc/self/ns/pid')])
+      expect(seen).not.toContain(outside)
+  },
+)
+
+test('a one-shot call gets its scripted answer, and is logged', async () => {
+  const args = ['-p', 'Sum up this diff.', '--model=haiku', '--safe-mode', '--tools=', '--output-format=json']
+  const run = await runAgent('claude', scratchPlace('claude'), { args, sideSteps: [{ text: 'It adds tax.' }] })
+  expect(JSON.parse(run.stdout)).toMatchObject({ result: 'It adds tax.' })
+  expect(run.requests).toMatchObject([{ lane: 'side', tools: [], conversation: expect.stringContaining('Sum up') }])
+})
+
+test('a run that stalls is ended, and its unused steps are reported', async () => {
+  const steps = [{ text: 'Thinking.', delayMs: 600_000 }, { text: 'Never reached.' }]
+  const run = await runAgent('claude', scratchPlace('claude'), { steps, timeoutMs: 5000 })
+  expect(run.exitCode).toBeNull()
+  expect(run.unusedSteps).toContainEqual(steps[1])
+})
