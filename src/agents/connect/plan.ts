@@ -7,7 +7,7 @@ import type { ConnectionPlan, ConnectionRequest, SettingsChange } from '../../sh
 import { BelayError } from '../../shared/errors.ts'
 import { requireWritable } from './disk.ts'
 import { connectionOf, readRecords, type FileRecord, type Records } from './records.ts'
-import { setupOf, type Setup } from './setup.ts'
+import { needsUserHooks, placementOf, setupOf, type Setup } from './setup.ts'
 import { isBelayCommand } from './slash-commands.ts'
 import { hooksSwitchedOff } from './status.ts'
 import { stepFor, type Step } from './step.ts'
@@ -27,9 +27,21 @@ function describe(project: Project, { target, before, after }: Step): SettingsCh
   return { path, change, summary: target.summary, before, after }
 }
 
+function subfolderNote(setup: Setup, user: boolean): string {
+  const name = AGENT_NAMES[setup.agent]
+  if (!needsUserHooks(setup)) return `The hooks also run when ${name} is started in a subfolder.`
+  return user
+    ? `Started in a subfolder, ${name} does not read this project's settings. The user-level hooks cover it there, without the commands.`
+    : `Without user-level hooks, ${name} is not covered when it is started in a subfolder.`
+}
+
 function connectNotes(setup: Setup, user: boolean): string[] {
   const off = hooksSwitchedOff(setup)
-  return [...(off ? [`${off.message} ${off.hint}`] : []), setup.profile.reach[user ? 'user' : 'project']]
+  return [
+    ...(off ? [`${off.message} ${off.hint}`] : []),
+    subfolderNote(setup, user),
+    ...(placementOf(setup.project) === 'elsewhere' ? [] : [setup.profile.worktreeNotes[user ? 'user' : 'project']]),
+  ]
 }
 
 function leftBehind({ agent, project }: Setup, step: Step): string[] {
@@ -50,7 +62,7 @@ export function planConnection(project: Project, request: ConnectionRequest): Pl
   }
   const setup = setupOf(project, agent, request.config_home)
   const previous = connectionOf(project, agent).get()
-  const user = connecting && (request.user ?? previous?.user ?? setup.profile.needsUserHooks)
+  const user = connecting && (request.user ?? previous?.user ?? needsUserHooks(setup))
   const known = readRecords(project.home, agent)
   const { targets, notes } = targetsOf(setup, known, user)
   const owners = { project: project.path, registered: new Registry(project.home).list().map(({ path }) => path) }

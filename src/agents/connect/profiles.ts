@@ -11,6 +11,9 @@ export interface SettingsFile {
   readonly holdsMachinePaths: boolean
 }
 
+/** Where a project lies in git. `elsewhere` is in no repository, or in a linked worktree. */
+export type Placement = 'repository_top' | 'inside_repository' | 'elsewhere'
+
 /** Everything that differs between the agents. */
 export interface Profile {
   /** Its settings folder, in a project and in the user's home. */
@@ -18,12 +21,13 @@ export interface Profile {
   /** That folder, given the value of the variable that moves it. */
   readonly movedFolder: (value: string) => string
   readonly events: readonly string[]
-  readonly hookTimeout: number
+  /** In the agent's own unit. */
+  readonly hookTimeout: (event: string) => number
   /** Names inside the user's settings folder. */
   readonly userHooksFile: string
   readonly userSettingsFile: string
-  /** Only user-level hooks reach it in a subfolder. */
-  readonly needsUserHooks: boolean
+  /** Where a project's own hooks also load in its subfolders. Anywhere else that takes user-level hooks. */
+  readonly reachesSubfolders: readonly Placement[]
   /** The first holds the hooks. */
   readonly files: (hooks: readonly Entry[], launcher: string) => readonly [SettingsFile, ...SettingsFile[]]
   /** The file that a linked worktree needs its own copy of. */
@@ -38,12 +42,19 @@ export interface Profile {
   readonly rivalCommands: (name: string, places: { root: string; userFolder: string; userHome: string }) => string[]
   /** What the agent asks of its user before any hook runs. */
   readonly firstStep: Missing
-  readonly reach: { readonly project: string; readonly user: string }
+  /** What to know about linked worktrees, without user-level hooks and with them. */
+  readonly worktreeNotes: { readonly project: string; readonly user: string }
 }
 
 const CLAUDE_TASKS = { path: ['env', 'CLAUDE_CODE_ENABLE_TODO_TOOLS'], value: '1' }
 const CODEX_TASKS = { path: ['tools', 'update_plan', 'enabled'], value: true }
 const GEMINI_TASKS = { path: ['experimental', 'taskTracker'], value: true }
+
+const CLAUDE_WORKTREES = 'A git worktree outside the project gets the commands once you commit them and `.mcp.json`.'
+const COPIED_TO_WORKTREES = {
+  project: 'A git worktree made later has no hooks until you connect again. User-level hooks would cover it at once.',
+  user: 'A git worktree made later has the hooks at once, and the MCP server when you connect again.',
+}
 
 const SHARED_EVENTS = [
   'SessionStart',
@@ -63,14 +74,14 @@ const claude: Profile = {
   folder: '.claude',
   movedFolder: (value) => value,
   events: [...SHARED_EVENTS, 'PostToolUseFailure', 'Notification', 'StopFailure', 'TaskCreated', 'TaskCompleted'],
-  hookTimeout: 30,
+  hookTimeout: () => 30,
   userHooksFile: 'settings.json',
   userSettingsFile: 'settings.json',
-  needsUserHooks: false,
+  reachesSubfolders: ['repository_top'],
   files: (hooks, launcher) => [
     {
       path: '.claude/settings.local.json',
-      summary: 'Hooks, task tools, and approval of the MCP tools that change nothing',
+      summary: 'Hooks, task tools, and approval of the harmless MCP tools',
       holdsMachinePaths: true,
       entries: [
         ...hooks,
@@ -113,21 +124,18 @@ const claude: Profile = {
     message: 'Claude Code runs no hooks until you trust the folder.',
     hint: 'Start Claude Code in this project, and accept if it asks you to trust the folder.',
   },
-  reach: {
-    project:
-      'In a git repository the hooks also run in subfolders and linked worktrees. A worktree outside the project gets the commands once you commit them and `.mcp.json`.',
-    user: 'The hooks run wherever Claude Code is started. A worktree outside the project gets the commands once you commit them and `.mcp.json`.',
-  },
+  worktreeNotes: { project: CLAUDE_WORKTREES, user: CLAUDE_WORKTREES },
 }
 
 const codex: Profile = {
   folder: '.codex',
   movedFolder: (value) => value,
   events: [...SHARED_EVENTS, 'Interrupt'],
-  hookTimeout: 30,
+  // Codex allows these two no more, and warns at every start if more is asked for.
+  hookTimeout: (event) => (event === 'SessionEnd' || event === 'Interrupt' ? 3 : 30),
   userHooksFile: 'hooks.json',
   userSettingsFile: 'config.toml',
-  needsUserHooks: false,
+  reachesSubfolders: ['repository_top', 'inside_repository'],
   files: (hooks, launcher) => [
     { path: '.codex/hooks.json', summary: 'Hooks', holdsMachinePaths: true, entries: hooks },
     {
@@ -164,11 +172,7 @@ const codex: Profile = {
     message: 'Codex silently skips hooks until you trust the folder and review them.',
     hint: 'Start Codex in this project, trust the folder, and approve the hooks when it says "Hooks need review".',
   },
-  reach: {
-    project:
-      "In a git repository the hooks also run in subfolders and in today's linked worktrees. For a later worktree, connect again or add user-level hooks.",
-    user: 'The hooks run wherever Codex is started.',
-  },
+  worktreeNotes: COPIED_TO_WORKTREES,
 }
 
 const gemini: Profile = {
@@ -184,10 +188,10 @@ const gemini: Profile = {
     'Notification',
     'PreCompress',
   ],
-  hookTimeout: 30_000,
+  hookTimeout: () => 30_000,
   userHooksFile: 'settings.json',
   userSettingsFile: 'settings.json',
-  needsUserHooks: true,
+  reachesSubfolders: [],
   files: (hooks, launcher) => [
     {
       path: '.gemini/settings.json',
@@ -211,11 +215,7 @@ const gemini: Profile = {
     message: "Gemini CLI reads a project's settings only in a trusted folder.",
     hint: "Start Gemini CLI in the project's top folder and trust it. `--skip-trust` leaves the hooks off.",
   },
-  reach: {
-    project:
-      "Without user-level hooks, Gemini CLI is covered only when started in the top folder of the project or of one of today's linked worktrees.",
-    user: "The user-level hooks cover Gemini CLI in subfolders and later worktrees. The commands work only in the project's top folder.",
-  },
+  worktreeNotes: COPIED_TO_WORKTREES,
 }
 
 export const PROFILES: Readonly<Record<Agent, Profile>> = { claude, codex, gemini }

@@ -1,5 +1,6 @@
 import { join, resolve } from 'node:path'
 import { readSmallFile } from '../../core/files/paths.ts'
+import { findRepository } from '../../core/git/repository.ts'
 import { userHome } from '../../core/home.ts'
 import type { Project } from '../../core/project/project.ts'
 import type { Agent } from '../../shared/agents.ts'
@@ -8,7 +9,7 @@ import { hookCommandLine, launcherPath } from '../launcher.ts'
 import { valueAt, type Format, type KeyPath } from './formats/format.ts'
 import { JSON_FORMAT } from './formats/json.ts'
 import { TOML_FORMAT } from './formats/toml.ts'
-import { PROFILES, type Profile } from './profiles.ts'
+import { PROFILES, type Placement, type Profile } from './profiles.ts'
 import type { Entry } from './settings-content.ts'
 
 /** One agent in one project. */
@@ -28,10 +29,20 @@ export function setupOf(project: Project, agent: Agent, configHome = project.env
     kind: 'hook',
     path: ['hooks', event],
     command,
-    timeout: profile.hookTimeout,
+    timeout: profile.hookTimeout(event),
   }))
   const userFolder = resolve(configHome ? profile.movedFolder(configHome) : join(userHome(project.env), profile.folder))
   return { project, agent, profile, userFolder, hooks, files: profile.files(hooks, launcherPath(project.home)) }
+}
+
+export function placementOf({ path }: Project): Placement {
+  const repository = findRepository(path)
+  if (!repository || repository.gitFolder !== repository.commonFolder) return 'elsewhere'
+  return repository.workFolder === path ? 'repository_top' : 'inside_repository'
+}
+
+export function needsUserHooks({ project, profile }: Setup): boolean {
+  return !profile.reachesSubfolders.includes(placementOf(project))
 }
 
 export const formatOf = (file: string): Format => (file.endsWith('.toml') ? TOML_FORMAT : JSON_FORMAT)

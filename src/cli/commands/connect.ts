@@ -94,8 +94,8 @@ export function addConnectCommands(program: Command, run: Runner): void {
     .command('connect')
     .description('let an agent save before it acts')
     .addArgument(agentArgument())
-    .option('--user', 'also put the hooks in your own settings (the default for gemini)')
-    .option('--no-user', "write only the project's settings")
+    .option('--user', 'also put the hooks in your user settings')
+    .option('--no-user', 'leave those alone, even where subfolders need them')
     .option('--dry-run', DRY_RUN_HELP)
     .addHelpText(
       'after',

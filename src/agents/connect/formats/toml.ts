@@ -120,8 +120,19 @@ function insertLines(text: string, at: number, lines: readonly string[]): string
 function remove(text: string, path: KeyPath): string {
   const rewritten = rewrite(text, path, undefined)
   if (rewritten !== null) return rewritten
-  const rest = statementsOf(text)
-    .filter((statement) => startsWith(statement.path, path))
+  const statements = statementsOf(text)
+  const parent = path.slice(0, -1)
+  const staying = statements.filter((other) => startsWith(other.path, parent) && !startsWith(other.path, path))
+  // A header whose last key goes says nothing that its sub-tables do not.
+  const losesHeader =
+    statements.some((other) => other.value && other.tableDepth === parent.length && startsWith(other.path, path)) &&
+    staying.some((other) => other.path.length > parent.length) &&
+    !staying.some((other) => other.value && other.tableDepth === parent.length)
+  const rest = statements
+    .filter(
+      (one) =>
+        startsWith(one.path, path) || (losesHeader && staying.includes(one) && one.path.length === parent.length),
+    )
     .reduceRight((remaining, { start, end, value }) => {
       const blankLine = value ? '' : (/(?<=^|\n)\r?\n$/.exec(remaining.slice(0, start))?.[0] ?? '')
       return splice(remaining, start - blankLine.length, end)

@@ -1,0 +1,37 @@
+import { existsSync, readdirSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { expectFailure, Sandbox } from '../testing/sandbox.ts'
+
+test('without --yes or a terminal, and in a dry run, it shows the plan and changes nothing', async () => {
+  const sandbox = await Sandbox.added({ 'a.txt': 'a' })
+  expectFailure(await sandbox.run('connect', 'claude'), 1, /create +\.mcp\.json[^]*needs your confirmation/)
+  const { code, stdout } = await sandbox.run('connect', 'claude', '--dry-run')
+  expect(code).toBe(0)
+  expect(stdout).toMatch(/^\+ +"PreToolUse"/m)
+  expect(readdirSync(sandbox.project)).toEqual(['a.txt'])
+})
+
+test('an unknown agent is wrong usage', async () => {
+  expectFailure(await new Sandbox().run('connect', 'cursor', '--yes'), 2, /claude, codex, gemini/)
+})
+
+test("--json reports each step, without the settings' text", async () => {
+  const sandbox = await Sandbox.added({ '.mcp.json': '{"key":"hush"}' })
+  const connected = await sandbox.json('connect', 'claude', '--yes')
+  expect(connected).toMatchObject({ agent: 'claude', state: 'waiting' })
+  expect(JSON.stringify(connected)).not.toContain('hush')
+  expect(await sandbox.json('agents')).toMatchObject([{ state: 'waiting' }, { state: 'not_connected' }, {}])
+  expect(await sandbox.json('disconnect', 'claude', '--yes')).toMatchObject({ state: 'not_connected' })
+  expect(sandbox.read('.mcp.json')).toBe('{"key":"hush"}')
+})
+
+test("--user follows the caller's CODEX_HOME past a running service, and disconnect remembers it", async () => {
+  const sandbox = await Sandbox.added()
+  await sandbox.serve()
+  const moved = join(sandbox.base, 'codex')
+  await sandbox.runAt({ env: { CODEX_HOME: moved } }, 'connect', 'codex', '--user', '--yes')
+  expect(readdirSync(moved)).toEqual(['hooks.json'])
+  await sandbox.json('disconnect', 'codex', '--yes')
+  expect(existsSync(moved)).toBe(false)
+})
