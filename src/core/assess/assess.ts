@@ -1,3 +1,9 @@
+import { Findings } from './findings.ts'
+import { destroys, UNKNOWN } from './rule.ts'
+import { UNNAMED_SERVER } from './rules/databases.ts'
+import { destructiveSql, recogniseSql, sqlWithoutData } from './sql.ts'
+import { Walker } from './walker.ts'
+
 export interface Assessment {
   readonly verdict: 'destructive' | 'unknown' | 'read_only'
   /** One sentence. Text between backticks is a command or a path. */
@@ -21,6 +27,41 @@ export interface AssessOptions {
   readonly patterns: readonly string[]
 }
 
-export function assess(_command: string, _options: AssessOptions): Assessment {
-  return { verdict: 'unknown', reason: '', paths: [], pathsAreComplete: false, servers: [], destroysGitData: false }
+const MAX_PARSED_LENGTH = 100_000
+const MAX_OPEN_SUBSTITUTIONS = 32
+
+/** Cuts the command where it grows too long or too deep for the parser to be quick. */
+function affordableStart(command: string): string {
+  const start = command.slice(0, MAX_PARSED_LENGTH)
+  let open = 0
+  for (const { 0: bracket, index } of start.matchAll(/[$<>]\(|\$\{|[)}]/g)) {
+    open = bracket.length === 2 ? open + 1 : Math.max(0, open - 1)
+    if (open > MAX_OPEN_SUBSTITUTIONS) return start.slice(0, index)
+  }
+  return start
+}
+
+function inspect(command: string, { cwd, home }: AssessOptions, findings: Findings): void {
+  const sql = recogniseSql(command)
+  if (sql !== 'none') {
+    const statement = destructiveSql(command)
+    const effect = statement ? destroys('destroys data', [], { server: UNNAMED_SERVER }) : UNKNOWN
+    findings.record(statement ?? command, effect)
+    findings.matchCode(sqlWithoutData(command), UNNAMED_SERVER)
+  }
+  if (sql !== 'all') new Walker(findings).start(command, cwd, home)
+}
+
+/** Says what a command line may do. It runs nothing, reads no files and never throws. */
+export function assess(command: string, options: AssessOptions): Assessment {
+  const findings = new Findings(options.patterns)
+  try {
+    const start = affordableStart(command)
+    if (start !== command) findings.doubt('The command is too long or too deeply nested to read in full.')
+    inspect(start, options, findings)
+  } catch {
+    // What was found before the work limit or the stack ran out still stands.
+    findings.doubt('The command is too complex to read in full.')
+  }
+  return findings.toAssessment()
 }

@@ -1,0 +1,38 @@
+import { READS, type Rule } from '../rule.ts'
+import { DATABASE_RULES } from './databases.ts'
+import { FILE_RULES } from './files.ts'
+import { FILTER_RULES } from './filters.ts'
+import { GIT_RULES } from './git.ts'
+import { INTERPRETER_RULES } from './interpreters.ts'
+import { READ_ONLY_RULES } from './read-only.ts'
+import { REMOTE_RULES } from './remote.ts'
+import { RUNNER_RULES } from './runners.ts'
+import { assessTool } from './tools.ts'
+import { WRAPPER_RULES } from './wrappers.ts'
+
+const RULES = new Map(
+  Object.entries({
+    ...READ_ONLY_RULES,
+    ...FILE_RULES,
+    ...FILTER_RULES,
+    ...GIT_RULES,
+    ...DATABASE_RULES,
+    ...INTERPRETER_RULES,
+    ...WRAPPER_RULES,
+    ...RUNNER_RULES,
+    ...REMOTE_RULES,
+  }),
+)
+
+/** Programs known to do nothing else when `--help` or `--version` is their only argument. */
+const EXPLAINS_ITSELF = /^(?:rm|mv|cp|git|node|npm|python3?|ruby|perl|docker|cargo|rustc|java|psql|sqlite3|tar|rsync)$/
+
+export function ruleFor(name: string): Rule {
+  // Case does not tell programs apart on macOS and Windows. The version goes from `python3.12` and `prisma@latest`.
+  const key = name.toLowerCase().replace(/(?<=.)@.*|(?<=^python3|^mkfs)\..*/, '')
+  const rule = RULES.get(key) ?? assessTool
+  return (call) => {
+    const isQuestion = call.args.length === 1 && /^--(?:help|version)$/.test(call.args[0] ?? '')
+    return isQuestion && !call.isComputed && EXPLAINS_ITSELF.test(key) ? READS : rule({ ...call, name: key })
+  }
+}

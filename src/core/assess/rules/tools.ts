@@ -1,0 +1,67 @@
+import { UNRESOLVED } from '../marks.ts'
+import { ADDS, deletes, UNKNOWN, type Call, type Effect } from '../rule.ts'
+import { destructiveSql, recogniseSql } from '../sql.ts'
+import { destroysOn, UNNAMED_SERVER } from './databases.ts'
+import { assessScriptName } from './runners.ts'
+
+type Row = readonly [program: RegExp, args: RegExp]
+
+/** The second pattern must match whole arguments, which it sees joined by spaces. */
+function rows(table: Readonly<Record<string, string>>): Row[] {
+  return Object.entries(table).map(([program, args]) => [new RegExp(`^(?:${program})$`), new RegExp(` (?:${args}) `)])
+}
+
+const DATABASE_RESETS = rows({
+  prisma: 'migrate reset|--force-reset|--accept-data-loss',
+  'rails|rake':
+    'db:(?:drop|reset|purge|rollback|setup|truncate_all|seed:replant|(?:schema|structure):load|migrate:(?:reset|down|redo))\\S*',
+  'manage\\.py|django-admin|django': 'flush|reset_db|reset_schema|migrate \\S+ zero',
+  'alembic|flask': 'downgrade',
+  knex: 'migrate:(?:rollback|down)',
+  'sequelize(?:-cli)?': 'db:drop|db:(?:migrate|seed):undo\\S*',
+  'typeorm\\S*|mikro-orm': 'schema:(?:drop|fresh)|migration:(?:revert|down|fresh)',
+  'artisan|sail|ace': 'migrat(?:e|ion):(?:fresh|refresh|reset|rollback)|db:wipe',
+  console: 'doctrine:(?:database:drop|schema:drop|fixtures:load)',
+  supabase: 'db reset|migration down|stop --no-backup',
+  'drizzle-kit': 'drop|push\\S* (?:\\S+ ){0,4}--force',
+  mix: 'ecto\\.(?:drop|reset|rollback)',
+  flyway: 'clean|undo',
+  liquibase: 'drop-?[aA]ll|rollback(?:-?[cC]ount)?',
+  'dotnet(?:-ef)?': 'database (?:drop|update 0)',
+  'diesel|sqlx': 'database (?:reset|drop)|migrat(?:e|ion) (?:revert|redo)',
+  'goose|dbmate|migrate': 'down|down-to|drop|reset|rollback',
+  atlas: 'schema clean',
+  heroku: 'pg:reset',
+  'turso|wrangler|pscale': '(?:db|d1|database) (?:destroy|delete)',
+})
+
+const FILE_REMOVALS = rows({
+  'cargo|go|flutter|dotnet|mvnw?|gradlew?|bazel|swift': 'clean',
+  rails: 'destroy',
+  gio: 'trash|remove',
+  'hg|svn': 'revert|purge',
+})
+
+/** Their arguments are mostly titles and messages, which patterns must not match. */
+const TAKES_PROSE = /^(?:gh|glab)$/
+const SQL_OPTION = /^(?:--(?:command|sql|query|execute)|query|sql|shell|-c|-e)$/
+const DATABASE_TOOL = /^(?:wrangler|turso|supabase|prisma|heroku|bq|snowsql|usql|dolt|wp|sqlite-utils|manage\.py)$/
+
+function runsDestructiveSql({ name, args, stdin }: Call): boolean {
+  if (!DATABASE_TOOL.test(name)) return false
+  const start = args.findIndex((arg) => SQL_OPTION.test(arg.split('=', 1)[0] ?? ''))
+  const texts = [stdin, ...(start === -1 ? [] : args.slice(start).map((arg) => arg.replace(/^--\w+=/, '')))]
+  return texts.some((text) => recogniseSql(text) !== 'none' && destructiveSql(text) !== null)
+}
+
+/** The rule for every program that has none of its own. */
+export function assessTool(call: Call): Effect {
+  const { name, args } = call
+  if (TAKES_PROSE.test(name) && /^(?:create|comment|edit|review)$/.test(args[1] ?? '')) return ADDS
+  if (args.some((arg) => /^(?:--help|--dry-run|--pretend)$/.test(arg))) return UNKNOWN
+  const line = ` ${args.join(' ')} `
+  const matches = ([program, pattern]: Row): boolean => program.test(name) && pattern.test(line)
+  if (DATABASE_RESETS.some(matches) || runsDestructiveSql(call)) return destroysOn(UNNAMED_SERVER)
+  if (FILE_REMOVALS.some(matches)) return deletes([UNRESOLVED])
+  return name.endsWith('.sh') ? assessScriptName(name.slice(0, -'.sh'.length)) : UNKNOWN
+}
