@@ -1,4 +1,64 @@
+import { homedir } from 'node:os'
 import type { Command } from 'commander'
-import type { Runner } from '../session.ts'
+import type { Assessment } from '../../core/assess/assess.ts'
+import { toReport } from '../../shared/errors.ts'
+import { examples } from '../options.ts'
+import type { Reply, Runner, Session } from '../session.ts'
+import { indent } from '../terminal/layout.ts'
+import { dim, green, plain, prose, red, yellow, type Lines } from '../terminal/text.ts'
 
-export function addAssessCommand(_program: Command, _run: Runner): void {}
+const PATTERNS = 'triggers.destructive_ops.patterns'
+const VERDICT_LABELS = { destructive: red('Destructive:'), unknown: yellow('Unknown:'), read_only: green('Read-only:') }
+
+async function patternsInForce({ call, dir }: Session): Promise<readonly string[]> {
+  try {
+    return (await call('settings.get', { dir })).values[PATTERNS]
+  } catch (error) {
+    if (toReport(error).kind !== 'not_registered') throw error
+    const { DEFAULT_SETTINGS } = await import('../../shared/settings.ts')
+    return DEFAULT_SETTINGS[PATTERNS]
+  }
+}
+
+/** One argument is a command line. Several are words that the user's shell has already split. */
+function toCommandLine(words: readonly string[]): string {
+  if (words.length === 1) return words.join('')
+  return words.map((word) => (/^[\w./:@%+=,-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`)).join(' ')
+}
+
+function assessmentLines({ verdict, reason, paths, servers }: Assessment): Lines {
+  return [
+    `${VERDICT_LABELS[verdict]} ${prose(reason)}`,
+    ...indent([
+      ...paths.map((path) => `${dim('path')}    ${plain(path)}`),
+      ...servers.map((server) => `${dim('server')}  ${server}`),
+    ]),
+  ]
+}
+
+async function showAssessment(session: Session, words: readonly string[]): Promise<Reply> {
+  // Loaded only now, so that other commands do not wait for the parser.
+  const { assess } = await import('../../core/assess/assess.ts')
+  const patterns = await patternsInForce(session)
+  const assessment = assess(toCommandLine(words), { cwd: session.dir, home: homedir(), patterns })
+  const { pathsAreComplete, destroysGitData, ...rest } = assessment
+  return {
+    json: { ...rest, paths_are_complete: pathsAreComplete, destroys_git_data: destroysGitData },
+    text: assessmentLines(assessment),
+  }
+}
+
+export function addAssessCommand(program: Command, run: Runner): void {
+  program
+    .command('assess')
+    .description('say whether a command is destructive, without running it')
+    .argument('<command...>', 'a command line in quotes, or its words after --')
+    .addHelpText(
+      'after',
+      examples([
+        ["belay assess 'cd data && rm *.csv'", 'assess a command line'],
+        ['belay assess -- git clean -fd', 'assess one command, word by word'],
+      ]),
+    )
+    .action((words: string[]) => run((session) => showAssessment(session, words)))
+}
