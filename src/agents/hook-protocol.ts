@@ -8,7 +8,7 @@ export const LARGEST_HOOK_EVENT_BYTES = 64 * 1024 * 1024
 /** The part of an agent's environment that matters to Belay. Each variable travels as a header. */
 export const FORWARDED_VARIABLES = [
   'DISABLE_CHECKPOINTS',
-  'CLAUDE_PID',
+  'PWD',
   'CLAUDE_PROJECT_DIR',
   'CLAUDE_CODE_TASK_LIST_ID',
   'CLAUDE_CODE_AUTO_COMPACT_WINDOW',

@@ -29,6 +29,7 @@ ${headers.join('\n')}
       0) exit 0 ;;
       # Nothing was sent, so the event is still on stdin.
       2 | 7 | 126 | 127) ;;
+      28) set -- "$@" --timed-out ;;
       *) set -- "$@" --unanswered ;;
     esac
   fi

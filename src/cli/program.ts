@@ -6,6 +6,7 @@ import { addChangeCommands } from './commands/changes.ts'
 import { addCheckpointCommands } from './commands/checkpoints.ts'
 import { addConfigCommands } from './commands/config.ts'
 import { addConnectCommands } from './commands/connect.ts'
+import { addGuardCommands } from './commands/guard.ts'
 import { addMcpCommand } from './commands/mcp.ts'
 import { addProjectCommands } from './commands/projects.ts'
 import { addProtectionCommands } from './commands/protection.ts'
@@ -73,6 +74,7 @@ function createProgram(flags: GlobalFlags): Command {
   program.commandsGroup('Agents:')
   addConnectCommands(program, run)
   addAssessCommand(program, run)
+  addGuardCommands(program, flags)
   addMcpCommand(program, flags)
 
   program.commandsGroup('Tasks:')

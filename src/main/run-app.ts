@@ -32,8 +32,7 @@ export async function runApp(): Promise<void> {
   const unsubscribe = service.subscribe((event) => {
     window.send(event)
     if (event.type !== 'notice') return
-    const { root, snapshot_id } = event.notice
-    showNotice(event.notice, () => window.showWith({ type: 'open', project_id: event.project_id, root, snapshot_id }))
+    showNotice(event.notice, () => window.showWith({ ...event, type: 'open' }))
   })
   closeBeforeQuit(async () => {
     stopAnswering()

@@ -33,7 +33,10 @@ export function connect(env: Environment): Promise<Client> {
 }
 
 /** The engine is loaded only here, so that a command that the service answers starts quickly. */
-async function openLocally(home: string, env: Environment): Promise<{ service: Service; stopLogging: () => void }> {
+export async function openLocally(
+  home: string,
+  env: Environment,
+): Promise<{ service: Service; stopLogging: () => void }> {
   const [{ Service }, { ProjectSession }, { startLogging }] = await Promise.all([
     import('./service.ts'),
     import('./project-session.ts'),

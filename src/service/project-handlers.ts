@@ -6,6 +6,7 @@ import { findSnapshot } from '../core/project/find-snapshot.ts'
 import { coverageOf, includePath, rootStatus } from '../core/project/status.ts'
 import { applyRestore, planRestore } from '../core/restore/restore.ts'
 import { deleteSnapshot, setPinned } from '../core/retention/manage.ts'
+import { lostPaths } from '../core/save/loss.ts'
 import { completeStage, saveIfEnoughTasks, takeCheckpoint } from '../core/save/requests.ts'
 import { addTask, listTasks, moveTask } from '../core/tasks/task-list.ts'
 import type { PROJECT_METHODS } from '../shared/api.ts'
@@ -43,6 +44,7 @@ export const projectHandlers: Handlers<typeof PROJECT_METHODS, ProjectContext> =
     const changes = await listChanges(project, root, { from: 'previous', to: snapshot.metadata.id })
     return { ...snapshot.metadata, changes, store: project.store.folder, archive: archiveOf(project, snapshot) }
   },
+  'checkpoints.lost': ({ id }, { project, root }) => lostPaths(project, findSnapshot(project, root, id)),
   'checkpoints.pin': ({ id, pinned }, { project, root }) => setPinned(project, root, id, pinned),
   'checkpoints.delete': ({ id }, { project, root }) => deleteSnapshot(project, root, id),
   'checkpoints.export': async ({ id, file, changed = false, include_ignored = false }, { project, root }) => {

@@ -6,11 +6,14 @@ import type { Registration } from '../core/project/registry.ts'
 import { summarizeProject } from '../core/project/status.ts'
 import { takeBaseline } from '../core/save/requests.ts'
 import type { JournalEvent } from '../core/state/journal.ts'
+import { hasTooManyPacks } from '../core/store/compaction.ts'
 import { PROJECT_METHODS } from '../shared/api.ts'
 import { toReport } from '../shared/errors.ts'
 import type { ServiceEvent } from '../shared/events.ts'
 import { dispatch } from '../shared/methods.ts'
 import type { ActivityEntry, AddedProject, Problem, ProjectSummary } from '../shared/projects.ts'
+import { followAgent, type AgentRequest } from './hooks/follow-agent.ts'
+import { followGuard, standIn, type GuardRequest, type UnansweredRequest } from './hooks/follow-guard.ts'
 import type { Origin } from './project-context.ts'
 import { projectHandlers } from './project-handlers.ts'
 
@@ -20,6 +23,9 @@ export type SessionRequest =
   | { readonly kind: 'call'; readonly name: string; readonly input: { readonly dir: string }; readonly origin: Origin }
   /** The user has just added the project. */
   | { readonly kind: 'adopt' }
+  | AgentRequest
+  | GuardRequest
+  | UnansweredRequest
 
 /** A project as the service sees it, whether it runs in this thread or in a worker. */
 export interface ProjectHost {
@@ -57,6 +63,8 @@ export class ProjectSession implements ProjectHost {
   readonly #running = new Set<Promise<unknown>>()
   #announcement: { readonly timer: NodeJS.Immediate; dataChanged: boolean } | undefined
   #hasChanged = false
+  /** An agent's command waits for this process to end, so chores are left to its next event. */
+  #isAwaited = false
   #isClosed = false
 
   constructor({ emit, clock = systemClock, ...options }: SessionOptions) {
@@ -66,9 +74,7 @@ export class ProjectSession implements ProjectHost {
   }
 
   async request(request: SessionRequest): Promise<unknown> {
-    const answer = request.kind === 'adopt' ? this.#adopt() : this.#call(request)
-    this.#running.add(answer)
-    return answer.finally(() => this.#running.delete(answer))
+    return this.#track(this.#answer(request))
   }
 
   summary(): Promise<ProjectSummary> {
@@ -80,7 +86,7 @@ export class ProjectSession implements ProjectHost {
     await watch?.stop()
     await Promise.allSettled(this.#running)
     // With no service, nobody else would write the archive or apply retention.
-    if (!watch && this.#hasChanged) {
+    if (!watch && this.#hasChanged && (!this.#isAwaited || hasTooManyPacks(project.store, 2))) {
       await project.writes.run((lock) => project.store.sweep(lock))
       await this.chores.tidy()
     }
@@ -88,6 +94,34 @@ export class ProjectSession implements ProjectHost {
     this.#isClosed = true
     clearImmediate(this.#announcement?.timer)
     await project.close()
+  }
+
+  #track<T>(work: Promise<T>): Promise<T> {
+    this.#running.add(work)
+    return work.finally(() => this.#running.delete(work))
+  }
+
+  #answer(request: SessionRequest): Promise<unknown> {
+    const { project, chores } = this
+    switch (request.kind) {
+      case 'call':
+        return this.#call(request)
+      case 'adopt':
+        return this.#adopt()
+      case 'guard':
+        return followGuard(project, request)
+      case 'unanswered':
+        this.#isAwaited = true
+        return standIn(project, request)
+      case 'agent': {
+        this.#isAwaited = request.event.happening.kind === 'tool_start'
+        const inBackground = async (work: Promise<unknown>): Promise<void> => {
+          const tracked = this.#track(work)
+          if (!this.watch) await tracked
+        }
+        return followAgent({ project, chores, inBackground }, request)
+      }
+    }
   }
 
   #call({ name, input, origin }: Extract<SessionRequest, { kind: 'call' }>): Promise<unknown> {

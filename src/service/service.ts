@@ -8,6 +8,7 @@ import { BelayError, toOutcome, toReport } from '../shared/errors.ts'
 import type { ServiceEvent } from '../shared/events.ts'
 import { dispatch, isMethodOf, parseInput, type Handlers } from '../shared/methods.ts'
 import type { AddedProject, ProjectSummary } from '../shared/projects.ts'
+import { HookDesk } from './hooks/hook-desk.ts'
 import type { Origin } from './project-context.ts'
 import type { ProjectHost, SessionEvent, SessionOptions } from './project-session.ts'
 import { summaryWithoutWorker } from './worker-host.ts'
@@ -24,6 +25,7 @@ export interface ServiceOptions {
 
 /** Keeps the list of projects, and routes each call to the one that it is about. */
 export class Service {
+  readonly hooks: HookDesk
   readonly #options: ServiceOptions
   readonly #registry: Registry
   readonly #hosts = new Map<string, ProjectHost>()
@@ -36,6 +38,11 @@ export class Service {
       const git = await toOutcome(() => new Git(env).requireInstalled())
       return { host, pid: process.pid, home, git_problem: git.ok ? null : git.error }
     },
+    'guard.before': (input) => this.hooks.guard('before', input),
+    'guard.after': async (input) => {
+      await this.hooks.guard('after', input)
+      return null
+    },
     'projects.list': () => this.#list(),
     'projects.add': ({ dir, force = false }) => this.#add(dir, force),
     'projects.remove': async ({ dir, purge = false }) => {
@@ -47,6 +54,7 @@ export class Service {
   constructor(options: ServiceOptions) {
     this.#options = options
     this.#registry = new Registry(options.home)
+    this.hooks = new HookDesk(this.#registry, userHome(options.env), (registration) => this.#hostOf(registration))
   }
 
   /** Opens every project, and resolves once all are watched. */

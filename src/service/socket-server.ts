@@ -1,32 +1,59 @@
 import { once } from 'node:events'
 import { chmodSync, rmSync } from 'node:fs'
 import { createServer, type IncomingMessage } from 'node:http'
+import { agentEnvironment, headerFor, HOOK_DEADLINE_MS, LARGEST_HOOK_EVENT_BYTES } from '../agents/hook-protocol.ts'
 import { prepareSocketFolder } from '../core/socket-address.ts'
+import { isAgent } from '../shared/agents.ts'
 import { BelayError, toOutcome } from '../shared/errors.ts'
 import type { Service } from './service.ts'
 import { DISABLED_HEADER } from './socket-client.ts'
 
-const LARGEST_REQUEST_BYTES = 64 * 1024 * 1024
-
-async function readJson(request: IncomingMessage): Promise<unknown> {
+async function readBody(request: IncomingMessage): Promise<string> {
   const pieces: Buffer[] = []
   let bytes = 0
   for await (const piece of request as AsyncIterable<Buffer>) {
     bytes += piece.length
-    if (bytes > LARGEST_REQUEST_BYTES)
+    if (bytes > LARGEST_HOOK_EVENT_BYTES)
       throw new BelayError('invalid_input', 'The request is over 64 MB.', 'Send less at a time.')
     pieces.push(piece)
   }
+  return Buffer.concat(pieces).toString()
+}
+
+async function readJson(request: IncomingMessage): Promise<unknown> {
+  const body = await readBody(request)
   try {
-    return JSON.parse(Buffer.concat(pieces).toString() || '{}')
+    return JSON.parse(body || '{}')
   } catch {
     throw new BelayError('invalid_input', 'The request is not JSON.', "Send the method's input as a JSON object.")
   }
 }
 
-/** Answers `POST /call/<method>` with an `Outcome`. The caller holds the service lock. Returns the function that stops it. */
+async function answerHook(service: Service, agent: string, request: IncomingMessage): Promise<string> {
+  const deadlineAtMs = Date.now() + HOOK_DEADLINE_MS
+  const env = agentEnvironment((name) => {
+    const value = request.headers[headerFor(name)]
+    // Node reads a header as Latin-1, and a path in it is UTF-8.
+    return typeof value === 'string' ? Buffer.from(value, 'latin1').toString() : undefined
+  })
+  const payload = await readBody(request)
+  return isAgent(agent) ? service.hooks.answer({ agent, payload, env, deadlineAtMs }) : ''
+}
+
+/**
+ * Answers `POST /call/<method>` with an `Outcome`, and `POST /hook/<agent>` with the hook's output. The caller holds
+ * the service lock. Returns the function that stops it.
+ */
 export async function listen(service: Service, address: string): Promise<() => void> {
   const server = createServer((request, response) => {
+    const agent = /^\/hook\/(.*)$/.exec(request.url ?? '')?.[1]
+    if (agent !== undefined) {
+      answerHook(service, agent, request).then(
+        (output) => response.end(output),
+        () => response.writeHead(500).end(),
+      )
+      return
+    }
     const origin = { checkpointsDisabled: request.headers[DISABLED_HEADER] === 'true' }
     const name = /^\/call\/(.+)$/.exec(request.url ?? '')?.[1]
     void toOutcome(async () => service.call(name, await readJson(request), origin)).then((outcome) =>

@@ -1,11 +1,13 @@
+import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { getLogger } from '@logtape/logtape'
+import { installLauncher, launcherPath } from '../agents/launcher.ts'
 import { prepareHome, type Environment } from '../core/home.ts'
 import { tryLock, type HeldLock } from '../core/lock.ts'
 import { socketAddress } from '../core/socket-address.ts'
 import type { ApiCaller, ServiceInfo } from '../shared/api.ts'
-import { BelayError } from '../shared/errors.ts'
+import { BelayError, toOutcome } from '../shared/errors.ts'
 import type { ServiceEvent } from '../shared/events.ts'
 import { startLogging } from './logging.ts'
 import { Service } from './service.ts'
@@ -50,6 +52,8 @@ export async function startService({
   })
   getLogger(['belay', 'service']).info('Started as {host}, process {pid}', { host, pid: process.pid })
 
+  // After an upgrade or a move, connected agents must reach this Belay. If that fails, `agents.list` says so.
+  if (existsSync(launcherPath(home))) await toOutcome(() => installLauncher(home, env))
   // A command that began just before the socket was up may register a project behind the service's back.
   const recheck = setInterval(() => void service.openAll().catch(() => undefined), RECHECK_PROJECTS_MS)
   let closing: Promise<void> | undefined

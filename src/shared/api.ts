@@ -20,12 +20,18 @@ export interface ServiceInfo {
 /** `from` may be `previous`: what `to` was compared with when it was saved. Either may be `now`. */
 const range = { from: id, to: id }
 
+/** `id` is the caller's own, and pairs the two calls. */
+const guarded = inRoot({ command: z.string().min(1), id: label })
+
 /** Methods that the service answers itself. */
 export const SERVICE_METHODS = {
   'service.info': returns<ServiceInfo>()(z.strictObject({})),
   'projects.list': returns<readonly ProjectSummary[]>()(z.strictObject({})),
   /** Resolves once the baseline is saved. `force` allows the home folder or a disk's root. */
   'projects.add': returns<AddedProject>()(z.strictObject({ dir, force: z.boolean().optional() })),
+  /** Saves before a command. Returns the snapshot of each root that was saved, or null if it concerns no project. */
+  'guard.before': returns<readonly Metadata[] | null>()(guarded),
+  'guard.after': returns<null>()(guarded),
   /** Returns the projects that remain. */
   'projects.remove': returns<readonly ProjectSummary[]>()(inRoot({ purge: z.boolean().optional() })),
 }
@@ -43,6 +49,8 @@ export const PROJECT_METHODS = {
     inRoot({ all: z.boolean().optional(), search: z.string().optional() }),
   ),
   'checkpoints.show': returns<SnapshotDetail>()(inRoot({ id })),
+  /** The paths to restore from it to take back the loss that followed it. */
+  'checkpoints.lost': returns<readonly string[]>()(inRoot({ id })),
   'checkpoints.pin': returns<Metadata>()(inRoot({ id, pinned: z.boolean() })),
   'checkpoints.delete': returns<Metadata>()(inRoot({ id })),
   'checkpoints.export': returns<{ readonly file: string; readonly files: number }>()(

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import type { Outcome } from './errors.ts'
-import type { ServiceEvent } from './events.ts'
+import type { Notice, ServiceEvent } from './events.ts'
 import { returns } from './methods.ts'
 
 export const preferencesSchema = z.strictObject({
@@ -24,7 +24,7 @@ export const DESKTOP_METHODS = {
 export type DesktopEvent =
   | { readonly type: 'command'; readonly command: 'add-project' | 'checkpoint-now' | 'open-settings' }
   /** A notification was clicked. */
-  | { readonly type: 'open'; readonly project_id: string; readonly root: string; readonly snapshot_id: string | null }
+  | { readonly type: 'open'; readonly project_id: string; readonly notice: Notice }
 
 export type WindowEvent = ServiceEvent | DesktopEvent
 

@@ -9,3 +9,24 @@ export function formatBytes(bytes: number): string {
   const value = bytes / 1024 ** power
   return `${value.toFixed(power > 0 && value < 10 ? 1 : 0)} ${units[power]}`
 }
+
+/** Untrusted text on one line, cut to a length. */
+export function oneLine(text: string, maxLength: number): string {
+  const line = text
+    .slice(0, maxLength * 20)
+    .replace(/\s+/g, ' ')
+    .trim()
+  return line.length <= maxLength ? line : `${line.slice(0, maxLength - 1).replace(/[\ud800-\udbff]$/, '')}…`
+}
+
+/** A command or a path, as it stands inside a sentence. */
+export function inBackticks(text: string, maxLength = 100): string {
+  return `\`${oneLine(text, maxLength).replaceAll('`', "'")}\``
+}
+
+/** "`a`, `b` and 3 others". */
+export function listed(paths: readonly string[], most = 3): string {
+  const names = paths.slice(0, most).map((path) => inBackticks(path))
+  const rest = paths.length > most ? [counted(paths.length - most, 'other')] : []
+  return new Intl.ListFormat('en-GB').format([...names, ...rest])
+}

@@ -6,7 +6,16 @@ export type ProjectState = 'starting' | 'protected' | 'paused' | 'needs_attentio
 export type OffSwitch = 'pause' | 'settings' | 'environment'
 
 export interface Problem {
-  readonly kind: 'save' | 'worker' | 'watcher' | 'settings' | 'approval' | 'interrupted_restore' | 'missing' | 'cleanup'
+  readonly kind:
+    | 'save'
+    | 'worker'
+    | 'watcher'
+    | 'settings'
+    | 'approval'
+    | 'interrupted_restore'
+    | 'missing'
+    | 'cleanup'
+    | 'missed_save'
   readonly message: string
   readonly hint: string
 }

@@ -1,3 +1,5 @@
+import type { Agent } from './agents.ts'
+
 export type Priority = 'critical' | 'high' | 'medium' | 'low' | 'none'
 
 interface TriggerTraits {
@@ -37,8 +39,16 @@ export interface Loss {
   readonly not_in_git: number
 }
 
+/** Whose command a snapshot was taken for. */
+export interface Cause {
+  readonly agent: Agent | null
+  readonly command: string | null
+  /** The title of the task that the agent was working on. */
+  readonly task: string | null
+}
+
 /** What `metadata.json` holds. Counts are against the previous checkpoint. */
-export interface Metadata {
+export interface Metadata extends Cause {
   readonly id: string
   readonly git_tag: string | null
   readonly timestamp: string

@@ -1,3 +1,4 @@
+import { AGENT_NAMES } from '../../shared/agents.ts'
 import { counted } from '../../shared/format.ts'
 import { TRIGGERS, type Change, type FileVersion, type Metadata, type SnapshotDetail } from '../../shared/snapshots.ts'
 import { cut, facts, headings, indent, paragraphs, table } from '../terminal/layout.ts'
@@ -108,6 +109,9 @@ export function snapshotDetail(detail: SnapshotDetail): Lines {
       ['Description', detail.description === detail.reason ? null : prose(detail.description ?? '')],
       ['Saved', `${exactTime(detail.timestamp)} ${dim(`(${relativeTime(detail.timestamp)})`)}`],
       ['Trigger', `${TRIGGERS[detail.trigger].label}, ${risk}`],
+      ['Agent', detail.agent && AGENT_NAMES[detail.agent]],
+      ['Command', prose(detail.command ?? '')],
+      ['Task', prose(detail.task ?? '')],
       ['Stage', prose(detail.stage ?? '')],
       ['Kept', describeKeeping(detail)],
       ['Branch', plain(commit)],

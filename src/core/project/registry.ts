@@ -18,6 +18,11 @@ export interface Registration {
   readonly worktrees: readonly string[]
 }
 
+export interface RegisteredRoot {
+  readonly registration: Registration
+  readonly path: string
+}
+
 export function shortHash(text: string): string {
   return createHash('sha1').update(text).digest('hex').slice(0, 8)
 }
@@ -52,16 +57,23 @@ export class Registry {
     return rebuilt
   }
 
-  /** The project with the root that holds `dir` most closely, and that root's path. */
-  find(dir: string, { includeRemoved = false } = {}): { registration: Registration; path: string } | undefined {
+  /** Every root of every project. A project's own folder comes first, and so wins over the same folder as another's worktree. */
+  roots({ includeRemoved = false } = {}): RegisteredRoot[] {
     const projects = includeRemoved ? this.#all() : this.list()
-    const roots = [
-      // A project's own folder comes first, and so wins over the same folder as another's worktree.
+    return [
       ...projects.map((registration) => ({ registration, path: registration.path })),
       ...projects.flatMap((registration) =>
         [...registration.worktrees, ...linkedWorktrees(registration.path)].map((path) => ({ registration, path })),
       ),
     ]
+  }
+
+  /** The root that holds `dir` most closely. */
+  find(
+    dir: string,
+    options: { includeRemoved?: boolean; among?: readonly RegisteredRoot[] } = {},
+  ): RegisteredRoot | undefined {
+    const roots = options.among ?? this.roots(options)
     return innermost(roots, realPath(dir)) ?? innermost(roots, dir)
   }
 

@@ -1,3 +1,4 @@
+import type { OpenCommand } from '../commands/open-command.ts'
 import { lstatOrNull } from '../files/paths.ts'
 import { findRepository, NO_HEAD, readHead, type Head } from '../git/repository.ts'
 import { ScanCache } from '../scan/scan-cache.ts'
@@ -16,6 +17,8 @@ export class Root {
   readonly scanCache: ScanCache
   readonly tasksCounted: StateValue<number>
   readonly stage: StateValue<string | null>
+  /** Oldest first. Change it only under the write lock. */
+  readonly openCommands: StateValue<readonly OpenCommand[]>
   /** Why the last save failed, until one succeeds. */
   readonly saveFailure: StateValue<{ readonly message: string; readonly hint: string } | null>
   /** True while this process writes a restore, whose intent record is then no sign of a crash. */
@@ -29,6 +32,7 @@ export class Root {
     this.scanCache = new ScanCache(parts.layout.scanCache(id))
     this.tasksCounted = parts.state.value(`${id}/tasks_counted`, 0)
     this.stage = parts.state.value<string | null>(`${id}/stage`, null)
+    this.openCommands = parts.state.value<readonly OpenCommand[]>(`${id}/open_commands`, [])
     this.saveFailure = parts.state.value<ReturnType<Root['saveFailure']['get']>>(`${id}/save_failure`, null)
   }
 
@@ -54,6 +58,11 @@ export class Root {
   /** The newest snapshot that passes the test. */
   newest(test: (snapshot: Snapshot) => boolean = () => true): Snapshot | undefined {
     return this.#store.snapshots().find((snapshot) => snapshot.record.root_id === this.id && test(snapshot))
+  }
+
+  /** A snapshot keeps its sequence number when it changes kind, and with that its id. */
+  bySequence(sequence: number | null | undefined): Snapshot | undefined {
+    return this.newest(({ record }) => record.sequence === sequence)
   }
 
   lastCheckpoint(): Snapshot | undefined {

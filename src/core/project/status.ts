@@ -10,6 +10,7 @@ import type {
   RootSummary,
 } from '../../shared/projects.ts'
 import { describeSettingsProblem } from '../../shared/settings.ts'
+import { missedSaveProblem } from '../commands/missed-saves.ts'
 import { wasInterrupted } from '../restore/intent.ts'
 import { budgetExcessBytes } from '../retention/clean-up.ts'
 import { withCapture } from '../save/capture.ts'
@@ -54,6 +55,7 @@ function projectProblems(project: Project): Problem[] {
       message: `The settings file asks for \`${key}: ${JSON.stringify(value)}\`.`,
       hint: `It takes effect once you approve it, in Settings or with \`belay config approve ${key}\`.`,
     })),
+    missedSaveProblem(project) ?? false,
     unreadable.length > 0 && {
       kind: 'cleanup',
       message: `The store is damaged, and cannot read ${unreadable.slice(0, 5).join(', ')}.`,

@@ -18,6 +18,7 @@ import { wasInterrupted } from './intent.ts'
 import { planSteps } from './planner.ts'
 import { scopeOfPaths, scopeOfTouched, type Scope } from './scope.ts'
 import { summarize, type Step } from './steps.ts'
+import { touchedBy } from './touched.ts'
 import { databaseWarnings, gapWarnings, headWarnings } from './warnings.ts'
 
 /** A request, with its ids and paths resolved. */
@@ -30,14 +31,6 @@ export interface Goal {
   readonly elsewhere: string | null
   /** When this finishes an interrupted restore: where the undo of that one leads, and what it was to touch. */
   readonly resumes: { readonly undoId: string; readonly touched: readonly string[] } | null
-}
-
-export const TOUCHED_ATTACHMENT = 'touched.json'
-
-/** The paths that the restore behind a `pre_restore` checkpoint set out to change. */
-export function touchedBy(project: Project, preRestore: Snapshot | undefined): readonly string[] {
-  const oid = preRestore?.attachments[TOUCHED_ATTACHMENT]
-  return oid ? (JSON.parse(project.store.objects.read(oid).body.toString()) as string[]) : []
 }
 
 export function resolveGoal(project: Project, here: Root, request: RestoreRequest): Goal {

@@ -1,6 +1,7 @@
 import { BelayError, toReport } from '../../shared/errors.ts'
 import { counted } from '../../shared/format.ts'
 import type { RestorePlan, RestoreRequest, RestoreResult } from '../../shared/restore.ts'
+import { agentWarnings } from '../agents/restore-news.ts'
 import type { PathSet } from '../files/path-set.ts'
 import { NO_HEAD } from '../git/repository.ts'
 import type { HeldLock } from '../lock.ts'
@@ -14,9 +15,10 @@ import { save } from '../save/save.ts'
 import { EMPTY_REF } from '../store/folder.ts'
 import { damagedStore, type Oid } from '../store/objects.ts'
 import { clearIntent, recordIntent, sweepTemporary } from './intent.ts'
-import { planGoal, resolveGoal, TOUCHED_ATTACHMENT, touchedBy, type Goal } from './plan.ts'
+import { planGoal, resolveGoal, type Goal } from './plan.ts'
 import { summarize, type Step } from './steps.ts'
 import { newTemporaryName } from './temporary-name.ts'
+import { TOUCHED_ATTACHMENT, touchedBy } from './touched.ts'
 import { RestoreWriter, type Written } from './writer.ts'
 
 const NOWHERE = { tree: EMPTY_REF, head: NO_HEAD }
@@ -29,7 +31,7 @@ export async function planRestore(project: Project, root: Root, request: Restore
   const { plan } = await (goal.elsewhere === null
     ? withCapture(project, root, (now) => planGoal(objects, goal, now), extraFor(goal))
     : planGoal(objects, goal, NOWHERE))
-  return plan
+  return goal.elsewhere === null ? { ...plan, warnings: [...plan.warnings, ...agentWarnings(project, root)] } : plan
 }
 
 /** With a `token`, it goes ahead only if the plan is still the one that the user saw. */

@@ -1,4 +1,4 @@
-import { TRIGGERS, type Metadata, type Trigger } from '../../shared/snapshots.ts'
+import { TRIGGERS, type Cause, type Metadata, type Trigger } from '../../shared/snapshots.ts'
 
 /** Why a snapshot is taken. */
 export interface Label {
@@ -7,11 +7,12 @@ export interface Label {
   readonly description?: string | null
   /** Overrides the root's current stage. */
   readonly stage?: string
+  readonly cause?: Cause | undefined
 }
 
 type Identity = Pick<
   Metadata,
-  'id' | 'git_tag' | 'kind' | 'trigger' | 'reason' | 'risk_score' | 'priority' | 'milestone'
+  'id' | 'git_tag' | 'kind' | 'trigger' | 'reason' | 'risk_score' | 'priority' | 'milestone' | keyof Cause
 >
 
 /** A stage's name becomes part of a folder's name, so only plain characters pass. */
@@ -25,7 +26,7 @@ function stageSuffix(stage: string | null): string {
 
 /** The part of the metadata that follows from the trigger. `taken` holds the names already in use. */
 export function identify(label: Label, at: Pick<Metadata, 'timestamp' | 'stage'>, taken: Iterable<string>): Identity {
-  const { trigger, reason } = label
+  const { trigger, reason, cause = { agent: null, command: null, task: null } } = label
   const kind = trigger === 'autosave' ? 'autosave' : 'checkpoint'
   const first = `${kind}_${at.timestamp.slice(0, 19).replace(/[-:]/g, '').replace('T', '_')}`
   let highest = 0
@@ -43,5 +44,6 @@ export function identify(label: Label, at: Pick<Metadata, 'timestamp' | 'stage'>
     risk_score: riskScore,
     priority,
     milestone,
+    ...cause,
   }
 }

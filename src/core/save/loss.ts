@@ -1,17 +1,26 @@
 import { counted } from '../../shared/format.ts'
 import type { Loss } from '../../shared/snapshots.ts'
 import { isAuthored, sumLines, type CountedChange } from '../diff/changes.ts'
+import { ancestorPaths } from '../files/paths.ts'
 import { findRepository } from '../git/repository.ts'
 import type { Project } from '../project/project.ts'
 import type { Root } from '../project/root.ts'
+import { looksBuilt } from '../scan/generated.ts'
+import { lookUp, type TreeRef } from '../store/folder.ts'
 import { EMPTY_BLOB } from '../store/objects.ts'
+import type { PackWriter } from '../store/pack-writer.ts'
+import type { Snapshot } from '../store/snapshot.ts'
 
 const MASS = { files: 20, netLines: 500 }
 
 /** A file whose content moved to another path is not lost. */
-function withoutMoves(changes: readonly CountedChange[]): CountedChange[] {
+export function withoutMoves(changes: readonly CountedChange[]): CountedChange[] {
   const arrived = new Set(changes.map(({ after }) => after?.oid))
   return changes.filter(({ before }) => before && !(before.oid !== EMPTY_BLOB && arrived.has(before.oid)))
+}
+
+export function isBuildOutput({ path, before }: CountedChange): boolean {
+  return looksBuilt(path, before?.ignored ?? false)
 }
 
 /** Files that were deleted, emptied, or cut to less than half of their lines. */
@@ -24,33 +33,81 @@ export function lostFiles(changes: readonly CountedChange[]): CountedChange[] {
 
 /** 20 files, 500 net lines, or half the project. */
 export function isMassDeletion(changes: readonly CountedChange[], filesBefore: number): boolean {
-  const gone = lostFiles(changes).filter(({ after }) => !after || after.oid === EMPTY_BLOB).length
+  const gone = lostFiles(changes)
+    .filter((change) => !(change.before?.ignored && isBuildOutput(change)))
+    .filter(({ after }) => !after || after.oid === EMPTY_BLOB).length
   const { added, removed } = sumLines(changes.filter(isAuthored))
   // One file of two is half a project, but nobody would call it a mass deletion.
   const isHalf = gone * 2 >= filesBefore && gone >= Math.min(2, filesBefore) && gone > 0
   return gone >= MASS.files || removed - added >= MASS.netLines || isHalf
 }
 
-export function measureLoss(project: Project, root: Root, lost: readonly CountedChange[]): Loss {
+export function measureLoss(lost: readonly CountedChange[], notInGit: readonly CountedChange[]): Loss {
   const deleted = lost.filter(({ after }) => !after).length
   return {
     files_deleted: deleted,
     files_overwritten: lost.length - deleted,
     lines_removed: sumLines(lost).removed,
-    not_in_git: countNotInGit(project, root, lost),
+    not_in_git: notInGit.length,
   }
 }
 
-function countNotInGit(project: Project, root: Root, lost: readonly CountedChange[]): number {
+/** The files that git could not bring back as they were. */
+export function missingFromGit(project: Project, root: Root, lost: readonly CountedChange[]): readonly CountedChange[] {
   const repository = findRepository(root.path)
-  if (!repository) return lost.length
+  if (!repository) return lost
   try {
     const oids = lost.map(({ before }) => `${before?.oid}\n`).join('')
-    const answers = project.git.runNow(repository.gitFolder, ['cat-file', '--batch-check'], oids).toString()
-    return lost.length - (answers.match(/ blob /g)?.length ?? 0)
+    const answers = project.git.runNow(repository.gitFolder, ['cat-file', '--batch-check'], oids).toString().split('\n')
+    return lost.filter((_, index) => !answers[index]?.includes(' blob '))
   } catch {
-    return lost.length
+    return lost
   }
+}
+
+const LOST_ATTACHMENT = 'lost.json'
+
+/** Notes a loss on the snapshot before it. A folder that is gone in `after` stands for all that it held. */
+export function withLoss(
+  objects: PackWriter,
+  snapshot: Snapshot,
+  { loss, lost, after }: { loss: Loss; lost: readonly CountedChange[]; after: TreeRef },
+): Snapshot {
+  const isGone = new Map<string, boolean>()
+  const outermostGone = (path: string): string =>
+    [...ancestorPaths(path)].findLast((folder) => {
+      if (!isGone.has(folder)) isGone.set(folder, lookUp(objects, after, folder) === undefined)
+      return isGone.get(folder)
+    }) ?? path
+  const paths = [...new Set(lost.map(({ path }) => outermostGone(path)))]
+  return {
+    ...snapshot,
+    metadata: { ...snapshot.metadata, loss },
+    attachments: {
+      ...snapshot.attachments,
+      [LOST_ATTACHMENT]: objects.add('blob', Buffer.from(JSON.stringify(paths))),
+    },
+  }
+}
+
+/** The paths to restore from this snapshot to take back the loss that followed it. */
+export function lostPaths(project: Project, { attachments }: Snapshot): readonly string[] {
+  const oid = attachments[LOST_ATTACHMENT]
+  return oid ? (JSON.parse(project.store.objects.read(oid).body.toString()) as string[]) : []
+}
+
+/** `isAlarming` says whether it is worth a notification. */
+export function announceLoss(project: Project, root: Root, { metadata }: Snapshot, isAlarming: boolean): void {
+  const { id, loss } = metadata
+  if (!loss) return
+  const where = { root: root.path, snapshot_id: id }
+  const body =
+    loss.not_in_git > 0
+      ? `Git cannot bring back ${counted(loss.not_in_git, 'file')}. Belay saved everything just before.`
+      : 'Git has these files too. Belay saved everything just before.'
+  project.journal.record({ kind: 'checkpoint', level: 'warning', message: describeLoss(loss), detail: body, ...where })
+  if (isAlarming)
+    project.journal.notify({ kind: 'deletion', title: `${describeLoss(loss)} in ${project.name}`, body, ...where })
 }
 
 /** "312 files were deleted", to follow "Before". */

@@ -1,15 +1,17 @@
-import { counted } from '../../shared/format.ts'
+import { inBackticks } from '../../shared/format.ts'
 import type { CountedChange } from '../diff/changes.ts'
 import type { Project } from '../project/project.ts'
 import type { Root } from '../project/root.ts'
+import type { TreeRef } from '../store/folder.ts'
 import type { Snapshot } from '../store/snapshot.ts'
 import type { Batch } from '../store/store.ts'
 import { captureOf, FRESH_COUNTER, type Drafts } from './draft.ts'
-import { describeLoss, lostFiles, measureLoss } from './loss.ts'
+import { announceLoss, describeLoss, isBuildOutput, lostFiles, measureLoss, missingFromGit, withLoss } from './loss.ts'
 
 interface Deletion {
   /** The last snapshot before it. */
   readonly before: Snapshot
+  readonly after: TreeRef
   readonly changes: readonly CountedChange[]
 }
 
@@ -19,16 +21,18 @@ export function markMassDeletion(
   root: Root,
   batch: Batch,
   drafts: Drafts,
-  deletion: Deletion,
+  { before, after, changes }: Deletion,
 ): Snapshot {
-  const { before, changes } = deletion
-  const lost = lostFiles(changes)
-  const loss = measureLoss(
-    project,
-    root,
-    lost.length > 0 ? lost : changes.filter(({ removed, added }) => removed > added),
-  )
-  const label = { trigger: 'destructive_op', reason: `Before ${describeLoss(loss)}` } as const
+  const plainlyLost = lostFiles(changes)
+  const lost = plainlyLost.length > 0 ? plainlyLost : changes.filter(({ removed, added }) => removed > added)
+  const notInGit = missingFromGit(project, root, lost)
+  const loss = measureLoss(lost, notInGit)
+  const cause = root.openCommands.get().findLast(({ goes_on }) => !goes_on)?.cause
+  const during = cause?.command ? ` during ${inBackticks(cause.command, 60)}` : ''
+  const label = { trigger: 'destructive_op', reason: `Before ${describeLoss(loss)}${during}`, cause } as const
+
+  // The end of its command has already told of this loss.
+  if (before.metadata.loss) return before
 
   let source = before
   if (before.metadata.trigger === 'autosave') {
@@ -38,29 +42,9 @@ export function markMassDeletion(
     // A checkpoint keeps its own reason, so the same files get a second entry.
     source = drafts.create(label, captureOf(before), { base: before.tree, changes: [], newlyLeftOut: [] })
   }
-  const marked = {
-    ...source,
-    metadata: { ...source.metadata, loss },
-    record: { ...source.record, counter: FRESH_COUNTER },
-  }
+  const counted = { ...source, record: { ...source.record, counter: FRESH_COUNTER } }
+  const marked = withLoss(batch.objects, counted, { loss, lost, after })
   batch.put(marked)
-
-  batch.afterwards(() => {
-    const where = { root: root.path, snapshot_id: marked.metadata.id }
-    const body =
-      loss.not_in_git > 0
-        ? `Git cannot bring back ${counted(loss.not_in_git, 'file')}. Belay saved everything just before.`
-        : 'Git has these files too. Belay saved everything just before.'
-    project.journal.record({
-      kind: 'checkpoint',
-      level: 'warning',
-      message: describeLoss(loss),
-      detail: body,
-      ...where,
-    })
-    if (loss.not_in_git > 0) {
-      project.journal.notify({ kind: 'deletion', title: `${describeLoss(loss)} in ${project.name}`, body, ...where })
-    }
-  })
+  batch.afterwards(() => announceLoss(project, root, marked, !notInGit.every(isBuildOutput)))
   return marked
 }

@@ -1,3 +1,4 @@
+import { AGENT_NAMES, type Agent } from '../../shared/agents.ts'
 import type { Metadata } from '../../shared/snapshots.ts'
 import type { Project } from '../project/project.ts'
 import type { Root } from '../project/root.ts'
@@ -58,5 +59,23 @@ export function completeStage(
     if (root.stage.get() === stage) root.stage.set(null)
     project.journal.changed()
     return milestone?.metadata ?? null
+  })
+}
+
+/** An agent forgets details when it compacts, and its next edits are the likelier to go wrong. */
+export async function saveBeforeCompaction(
+  project: Project,
+  root: Root,
+  agent: Agent,
+  task: string | null,
+): Promise<void> {
+  const reason = `Before ${AGENT_NAMES[agent]} compacts its context`
+  await project.writes.run(async (lock) => {
+    const last = root.newest()?.metadata
+    // Hooks at both the user's and the project's level deliver each event twice.
+    const isRepeat = last?.reason === reason && Math.abs(project.clock.now() - Date.parse(last.timestamp)) < 2000
+    if (project.offSwitch() !== null || root.isMissing()) return
+    const label = { trigger: 'context_limit', reason, cause: { agent, command: null, task } } as const
+    await save(project, root, lock, isRepeat ? {} : { label })
   })
 }

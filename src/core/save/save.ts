@@ -1,6 +1,5 @@
 import { BelayError, toReport } from '../../shared/errors.ts'
 import { counted } from '../../shared/format.ts'
-import { isAuthored, sumLines } from '../diff/changes.ts'
 import type { PathSet } from '../files/path-set.ts'
 import { switchedBranch } from '../git/branch-switch.ts'
 import { findRepository } from '../git/repository.ts'
@@ -10,11 +9,12 @@ import type { Root } from '../project/root.ts'
 import { retireSurplus } from '../retention/retire.ts'
 import { describeLeftOut, isForeign } from '../scan/reasons.ts'
 import { EMPTY_REF, sameRef } from '../store/folder.ts'
-import type { LineCounter, Snapshot } from '../store/snapshot.ts'
+import type { Snapshot } from '../store/snapshot.ts'
 import type { Batch } from '../store/store.ts'
 import { capture, missingFolder, type Capture } from './capture.ts'
 import { captureOf, compare, Drafts, type Comparison } from './draft.ts'
 import type { Label } from './identity.ts'
+import { carriedOver, countOn, withCounter } from './line-counter.ts'
 import { isMassDeletion } from './loss.ts'
 import { markMassDeletion } from './mass-deletion.ts'
 import { dueLabels, highestRisk } from './triggers.ts'
@@ -22,6 +22,8 @@ import { dueLabels, highestRisk } from './triggers.ts'
 export interface SaveRequest {
   /** Without one, the triggers decide between a checkpoint, an autosave and nothing. */
   readonly label?: Label
+  /** Names the autosave, if that is what the triggers decide on. */
+  readonly autosave?: Label
   /** The changes are a restore's, so they count towards no trigger. */
   readonly afterRestore?: boolean
   /** Only look for a mass deletion since the last snapshot, and list nothing else. */
@@ -60,7 +62,8 @@ async function saveInto(batch: Batch, project: Project, root: Root, request: Sav
   const switched = last !== undefined && switchedBranch(findRepository(root.path), captureOf(last).head, now.head)
 
   // A save that someone asked for adds no second entry for a state that already is a checkpoint.
-  const isWorthMarking = last?.metadata.kind === 'autosave' || (!asked && now.rootMode !== null)
+  const isByItself = !asked || asked.trigger === 'destructive_op'
+  const isWorthMarking = last?.metadata.kind === 'autosave' || (isByItself && now.rootMode !== null)
   const mayMark =
     settings['triggers.destructive_ops.enabled'] && !afterRestore && !switched && asked?.trigger !== 'pre_restore'
   const marked =
@@ -69,7 +72,7 @@ async function saveInto(batch: Batch, project: Project, root: Root, request: Sav
     isWorthMarking &&
     project.offSwitch() === null &&
     isMassDeletion(sinceLast.changes, last.metadata.files_total)
-      ? markMassDeletion(project, root, batch, drafts, { before: last, changes: sinceLast.changes })
+      ? markMassDeletion(project, root, batch, drafts, { before: last, after: now.tree, changes: sinceLast.changes })
       : undefined
 
   if (last && request.onlyMark && !marked) return last
@@ -111,11 +114,10 @@ async function saveInto(batch: Batch, project: Project, root: Root, request: Sav
       : switched
         ? 'After switching branches'
         : null
-  let snapshot = drafts.create(label ?? { ...AUTOSAVE, ...(reason && { reason }) }, now, sincePrevious)
-  if (!label) {
-    const origin_sequence = restartsCount ? snapshot.record.sequence : counter.origin_sequence
-    snapshot = { ...snapshot, record: { ...snapshot.record, counter: { ...counter, origin_sequence } } }
-  }
+  const autosave = reason ? { ...AUTOSAVE, reason } : (request.autosave ?? AUTOSAVE)
+  const snapshot =
+    (!marked && sharedEntry(last, label, now)) ||
+    withCounter(drafts.create(label ?? autosave, now, sincePrevious), counter, restartsCount)
   const saved = (await request.amend?.(snapshot, batch)) ?? snapshot
   batch.put(saved)
   batch.afterwards(() =>
@@ -124,42 +126,21 @@ async function saveInto(batch: Batch, project: Project, root: Root, request: Sav
   return saved
 }
 
-/** What had been counted stays, and the change that follows it does not count. */
-function carriedOver(last: Snapshot | undefined): LineCounter {
-  const { total = 0, changed = false } = last?.record.counter ?? {}
-  return { origin_sequence: null, carried: total, total, changed }
-}
-
-/** Lines are a net difference from the last checkpoint, or from the last change that did not count. */
-async function countOn(
-  project: Project,
-  root: Root,
-  batch: Batch,
-  now: Capture,
-  sincePrevious: Comparison,
-): Promise<{ counter: LineCounter; files: number }> {
-  const originSequence = root.newest()?.record.counter.origin_sequence
-  const origin = root.newest(({ record }) => record.sequence === originSequence)
-  const { base, changes } = origin ? await compare(project, batch.objects, origin.tree, now.tree) : sincePrevious
-  const { total: carried, changed } = carriedOver(origin)
-  const authored = changes.filter(isAuthored)
-  const { added, removed } = sumLines(authored)
-  return {
-    counter: {
-      origin_sequence: origin?.record.sequence ?? null,
-      carried,
-      total: carried + added + removed,
-      changed: changed || changes.length > 0 || base.tree !== now.tree.tree,
-    },
-    files: authored.filter((change) => change.added + change.removed > 0).length,
-  }
+/** Destructive commands in a row on an identical tree share one checkpoint, which is named for the last of them. */
+function sharedEntry(last: Snapshot | undefined, label: Label | undefined, now: Capture): Snapshot | undefined {
+  if (label?.trigger !== 'destructive_op' || last?.metadata.trigger !== 'destructive_op') return undefined
+  const { metadata, tree } = last
+  if (metadata.kind !== 'checkpoint' || metadata.pinned || metadata.loss || !sameRef(tree, now.tree)) return undefined
+  return { ...last, metadata: { ...metadata, reason: label.reason, ...label.cause } }
 }
 
 function announce(project: Project, root: Root, { metadata }: Snapshot, { changes, newlyLeftOut }: Comparison): void {
   if (metadata.trigger === 'task_count' || metadata.milestone) root.tasksCounted.trySet(0)
   const where = { root: root.path, snapshot_id: metadata.id }
   const message =
-    metadata.reason === AUTOSAVE.reason ? `Autosaved ${counted(changes.length, 'changed file')}` : metadata.reason
+    metadata.reason === AUTOSAVE.reason || (metadata.kind === 'autosave' && metadata.command !== null)
+      ? `Autosaved ${counted(changes.length, 'changed file')}`
+      : metadata.reason
   const warning = metadata.warnings.length > 0 && ({ level: 'warning', detail: metadata.warnings.join(' ') } as const)
   project.journal.record({ kind: metadata.kind, message, ...warning, ...where })
 

@@ -52,3 +52,18 @@ export function isOverIgnoredLimits(folder: string, isElsewhere: (path: string) 
   }
   return false
 }
+
+const COMPILED =
+  /\.(o|obj|a|lib|lo|la|ko|so|dylib|dll|exe|pdb|gch|pch|class|py[co]|rlib|rmeta|beam|hi|tsbuildinfo|map)$/
+/** People write these too, so they count only if git ignores them. */
+const COMPILED_IF_IGNORED = /\.([cm]?js|d\.[cm]?ts|css|d|cmd|aux)$/
+
+/** Whether a saved file looks like the work of a compiler, going by its path. */
+export function looksBuilt(path: string, ignored: boolean): boolean {
+  const folders = path.split('/').slice(0, -1)
+  return (
+    folders.some((name) => hasGeneratedName(name, true)) ||
+    COMPILED.test(path) ||
+    (ignored && COMPILED_IF_IGNORED.test(path))
+  )
+}

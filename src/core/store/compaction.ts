@@ -38,8 +38,8 @@ export function sweepCompaction(store: Store): void {
   discard(scratchOf(store))
 }
 
-export function hasTooManyPacks(store: Store): boolean {
-  return store.objects.packs.length > MOST_PACKS
+export function hasTooManyPacks(store: Store, factor = 1): boolean {
+  return store.objects.packs.length > MOST_PACKS * factor
 }
 
 /** Joins the small packs into one. It drops nothing, and its cost follows the recent changes, not the project. */

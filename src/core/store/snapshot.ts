@@ -36,6 +36,8 @@ export interface SnapshotRecord {
   /** How long HEAD's reflog was, to tell a later branch switch from an edit. */
   readonly reflog_bytes: number
   readonly counter: LineCounter
+  /** For a `destructive_op`: the counter that it takes if it drops to an autosave. */
+  readonly counter_if_dropped?: LineCounter
   /** When it fell off the list of checkpoints. */
   readonly retired_at: string | null
   /** The id it had before it changed kind, which still finds it. */

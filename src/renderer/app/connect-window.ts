@@ -1,4 +1,5 @@
 import type { DesktopEvent, WindowEvent } from '../../shared/desktop.ts'
+import type { Notice } from '../../shared/events.ts'
 import { pickProject } from '../features/add-project/add-project-store.ts'
 import { resetDetail } from '../features/detail/detail-store.ts'
 import {
@@ -12,6 +13,7 @@ import {
   showTab,
   useProjects,
 } from '../features/projects/projects-store.ts'
+import { bringBack } from '../features/restore/restore-store.ts'
 import { openSnapshot, resetTimeline } from '../features/timeline/timeline-store.ts'
 import { refreshQueries } from '../service/use-query.ts'
 import { attempt, showToast } from '../ui/toasts.tsx'
@@ -28,6 +30,12 @@ function runCommand(command: Extract<DesktopEvent, { type: 'command' }>['command
   }
 }
 
+/** After a deletion the plan is already open, so one more click has the files back. */
+function openNotice(projectId: string, { kind, root, snapshot_id }: Notice): void {
+  openSnapshot(projectId, root, snapshot_id)
+  if (kind === 'deletion' && snapshot_id !== null) attempt(bringBack(root, snapshot_id))
+}
+
 function handle(event: WindowEvent): void {
   switch (event.type) {
     case 'project':
@@ -38,13 +46,18 @@ function handle(event: WindowEvent): void {
       if (event.project_id === selectedProject(useProjects.getState())?.id) void refreshQueries()
       return
     case 'notice': {
-      const { title, body, root, snapshot_id } = event.notice
-      const run = (): void => openSnapshot(event.project_id, root, snapshot_id)
-      showToast({ tone: 'warning', title, body, action: { label: 'Show', run } })
+      const { kind, title, body } = event.notice
+      const run = (): void => openNotice(event.project_id, event.notice)
+      showToast({
+        tone: 'warning',
+        title,
+        body,
+        action: { label: kind === 'deletion' ? 'Bring them back' : 'Show', run },
+      })
       return
     }
     case 'open':
-      return openSnapshot(event.project_id, event.root, event.snapshot_id)
+      return openNotice(event.project_id, event.notice)
     case 'command':
       return runCommand(event.command)
   }

@@ -1,4 +1,6 @@
 import type { ReactNode } from 'react'
+import { AGENT_NAMES } from '../../../shared/agents.ts'
+import { oneLine } from '../../../shared/format.ts'
 import { TRIGGERS, type Loss, type Metadata } from '../../../shared/snapshots.ts'
 import { Banner } from '../../ui/banner.tsx'
 import { Button } from '../../ui/button.tsx'
@@ -6,9 +8,10 @@ import { Pill } from '../../ui/pill.tsx'
 import { Sentence } from '../../ui/text.tsx'
 import { formatMoment } from '../../ui/time-format.ts'
 import { Time } from '../../ui/time.tsx'
+import { attempt } from '../../ui/toasts.tsx'
 import { visible } from '../../ui/visible.ts'
 import { useDir } from '../projects/project-scope.tsx'
-import { openRestore } from '../restore/restore-store.ts'
+import { bringBack } from '../restore/restore-store.ts'
 import { describeLoss, factsOf, PRIORITY_TONES } from '../timeline/snapshot-facts.ts'
 import { NowSummary } from '../timeline/snapshot-row.tsx'
 import { SnapshotActions } from './snapshot-actions.tsx'
@@ -28,10 +31,14 @@ export function NowHeader(): ReactNode {
 }
 
 export function SnapshotHeader({ snapshot }: { readonly snapshot: Metadata }): ReactNode {
-  const { trigger, branch, stage, loss } = snapshot
-  const facts = [branch && `On ${branch}`, stage && `Stage ${stage}`, ...factsOf(snapshot)].flatMap((fact) =>
-    fact ? [` · ${visible(fact)}`] : [],
-  )
+  const { trigger, branch, stage, loss, agent, task, command, reason } = snapshot
+  const facts = [
+    agent && AGENT_NAMES[agent],
+    task && `Task “${oneLine(task, 80)}”`,
+    branch && `On ${branch}`,
+    stage && `Stage ${stage}`,
+    ...factsOf(snapshot),
+  ].flatMap((fact) => (fact ? [` · ${visible(fact)}`] : []))
   return (
     <div className={styles.header}>
       <div className={styles.titleLine}>
@@ -50,6 +57,9 @@ export function SnapshotHeader({ snapshot }: { readonly snapshot: Metadata }): R
         {facts.join('')}
         {snapshot.kind === 'autosave' && trigger !== 'autosave' && ' · Now kept as an autosave'}
       </p>
+      {command && !reason.includes(command) && (
+        <pre className={styles.command}>{command.split('\n').map(visible).join('\n')}</pre>
+      )}
       {loss && <LossBanner id={snapshot.id} loss={loss} />}
       {snapshot.warnings.map((warning) => (
         <Banner key={warning} tone="warning" title={<Sentence text={warning} />} />
@@ -60,13 +70,6 @@ export function SnapshotHeader({ snapshot }: { readonly snapshot: Metadata }): R
 
 function LossBanner({ id, loss }: { readonly id: string; readonly loss: Loss }): ReactNode {
   const dir = useDir()
-  const onlyDeleted = loss.files_deleted > 0 && loss.files_overwritten === 0
-  const bringBack = (): void =>
-    openRestore({
-      dir,
-      request: { action: 'restore', id },
-      preselect: onlyDeleted ? ['bring_back'] : ['bring_back', 'rewrite'],
-    })
   return (
     <Banner
       tone="danger"
@@ -76,7 +79,7 @@ function LossBanner({ id, loss }: { readonly id: string; readonly loss: Loss }):
           {loss.not_in_git > 0 && `, ${loss.not_in_git.toLocaleString('en-US')} of them not in git`}.
         </>
       }
-      actions={<Button onPress={bringBack}>Bring them back</Button>}
+      actions={<Button onPress={() => attempt(bringBack(dir, id))}>Bring them back</Button>}
     />
   )
 }

@@ -72,6 +72,12 @@ export function choose(group: Group, paths: readonly string[]): void {
   show({ ...restore, choice: new Set([...others, ...paths]) })
 }
 
+/** Offers just the files that were lost right after a checkpoint. Nothing made since then is deleted. */
+export async function bringBack(dir: string, id: string): Promise<void> {
+  const paths = await call('checkpoints.lost', { dir, id })
+  openRestore({ dir, request: { action: 'restore', id, paths: [...paths] }, preselect: ['bring_back', 'rewrite'] })
+}
+
 export async function restoreNewest(dir: string): Promise<void> {
   const snapshot = newestWhole(await call('checkpoints.list', { dir, all: true }))
   if (!snapshot)

@@ -1,0 +1,88 @@
+import { createHash } from 'node:crypto'
+import { resolve } from 'node:path'
+import type { Effect, Happening, ToolCall } from '../../core/agents/agent-event.ts'
+import { byTitle, type ReportedStatus, type TaskReport } from '../../core/tasks/task-report.ts'
+import { MCP_SERVER_NAME } from '../../shared/agents.ts'
+import { fields, items, text, type Fields } from '../fields.ts'
+import type { AgentEnvironment } from '../hook-protocol.ts'
+
+export interface Payload {
+  readonly name: string
+  readonly all: Fields
+  readonly cwd: string
+  readonly sessionId: string
+  readonly env: AgentEnvironment
+}
+
+/** Reads one agent's hook payloads. */
+export interface Adapter {
+  readonly happening: (payload: Payload) => Happening
+  readonly tasks: (payload: Payload) => TaskReport | null
+  readonly compactsAt?: (payload: Payload) => number | null
+  /** The events whose answer is known to reach the model. */
+  readonly listensAt: readonly string[]
+}
+
+export interface Tool {
+  readonly name: string
+  readonly input: Fields
+  readonly cwd: string
+}
+
+export function toolOf({ all, cwd }: Payload): Tool {
+  return { name: text(all.tool_name) ?? 'a tool', input: fields(all.tool_input), cwd }
+}
+
+export function toolCall(payload: Payload, effectOf: (tool: Tool) => Effect): ToolCall {
+  const tool = toolOf(payload)
+  const id =
+    text(payload.all.tool_use_id) ??
+    createHash('sha1')
+      .update(JSON.stringify([tool.name, tool.input]))
+      .digest('hex')
+  // Belay's own tools save when they need to.
+  const isOwn = new RegExp(`^mcp_+${MCP_SERVER_NAME}_`).test(tool.name)
+  return { id, name: tool.name, effect: isOwn ? { type: 'none' } : effectOf(tool) }
+}
+
+export function shellEffect(command: unknown, dir: string): Effect {
+  const words = items(command).map((word) => `'${String(word).replaceAll("'", `'\\''`)}'`)
+  const line = text(command) ?? text(words.join(' '))
+  return line === undefined ? { type: 'unknown' } : { type: 'shell', command: line, dir }
+}
+
+export function editEffect(path: unknown, cwd: string): Effect {
+  const file = text(path)
+  return file === undefined ? { type: 'unknown' } : { type: 'edit', paths: [resolve(cwd, file)], deleted: [] }
+}
+
+export function asksPermission(payload: Payload): Happening {
+  const { name, input } = toolOf(payload)
+  return { kind: 'needs_input', what: `permission to run ${text(input.command) ?? name}` }
+}
+
+const STATUSES: Readonly<Record<string, ReportedStatus | 'removed'>> = {
+  pending: 'pending',
+  open: 'pending',
+  blocked: 'pending',
+  in_progress: 'in_progress',
+  completed: 'completed',
+  closed: 'completed',
+  cancelled: 'removed',
+  deleted: 'removed',
+}
+
+export function statusOf(value: unknown): ReportedStatus | 'removed' | undefined {
+  return typeof value === 'string' && Object.hasOwn(STATUSES, value) ? STATUSES[value] : undefined
+}
+
+/** A list that is sent whole each time, and has no ids. */
+export function wholeList({ all, sessionId }: Payload, list: unknown, titleField: string): TaskReport | null {
+  if (!Array.isArray(list)) return null
+  const tasks = items(list).flatMap((item) => {
+    const title = text(fields(item)[titleField])
+    return title === undefined ? [] : { title, status: statusOf(fields(item).status) ?? 'pending' }
+  })
+  // A subagent keeps a list of its own.
+  return { list: `${sessionId}/plan/${text(all.agent_id) ?? ''}`, tasks: byTitle(tasks), isWhole: true }
+}

@@ -1,0 +1,72 @@
+import { resolve } from 'node:path'
+import type { Effect, Happening } from '../../core/agents/agent-event.ts'
+import type { TaskReport } from '../../core/tasks/task-report.ts'
+import { text } from '../fields.ts'
+import {
+  asksPermission,
+  shellEffect,
+  toolCall,
+  toolOf,
+  wholeList,
+  type Adapter,
+  type Payload,
+  type Tool,
+} from './adapter.ts'
+
+const CHANGES_NO_FILE = /^(update_plan|view_image|web_search|tool_search|request_user_input|collaboration.*|.*_agent)$/
+
+function patchEffect(patch: string, cwd: string): Effect {
+  const named = Array.from(
+    patch.matchAll(/^\s*\*\*\* (Add File|Update File|Delete File|Move to): (.+)$/gm),
+    (match) => ({
+      isDeleted: match[1] === 'Delete File',
+      path: resolve(cwd, match[2]?.trim() ?? ''),
+    }),
+  )
+  if (named.length === 0) return { type: 'unknown' }
+  const deleted = named.filter(({ isDeleted }) => isDeleted).map(({ path }) => path)
+  return { type: 'edit', paths: named.map(({ path }) => path), deleted }
+}
+
+function effectOf({ name, input, cwd }: Tool): Effect {
+  if (name === 'Bash') return shellEffect(input.command, cwd)
+  if (name === 'apply_patch') return patchEffect(text(input.command) ?? '', cwd)
+  return { type: CHANGES_NO_FILE.test(name) ? 'none' : 'unknown' }
+}
+
+function happening(payload: Payload): Happening {
+  const { name, all } = payload
+  switch (name) {
+    case 'SessionStart':
+      return { kind: 'session_start', afterCompaction: all.source === 'compact' }
+    case 'SessionEnd':
+      return { kind: 'session_end' }
+    case 'UserPromptSubmit':
+      return { kind: 'prompt', text: text(all.prompt) ?? null }
+    case 'PreToolUse':
+      return { kind: 'tool_start', call: toolCall(payload, effectOf), asksUser: all.tool_name === 'request_user_input' }
+    case 'PostToolUse':
+      return { kind: 'tool_end', call: toolCall(payload, effectOf), goesOn: false }
+    case 'PermissionRequest':
+      return asksPermission(payload)
+    case 'Stop':
+      return { kind: 'turn_end', hasBackgroundWork: false, lastMessage: text(all.last_assistant_message) ?? null }
+    case 'Interrupt':
+      return { kind: 'interrupted' }
+    case 'PreCompact':
+      return { kind: 'compacting', certain: true }
+    case 'SubagentStart':
+    case 'SubagentStop':
+    case 'PostCompact':
+      return { kind: 'alive' }
+    default:
+      return { kind: 'other' }
+  }
+}
+
+function tasks(payload: Payload): TaskReport | null {
+  const { name, input } = toolOf(payload)
+  return payload.name === 'PostToolUse' && name === 'update_plan' ? wholeList(payload, input.plan, 'step') : null
+}
+
+export const codex: Adapter = { happening, tasks, listensAt: ['PostToolUse', 'UserPromptSubmit'] }

@@ -1,0 +1,127 @@
+import { existsSync, readdirSync, rmSync } from 'node:fs'
+import { join } from 'node:path'
+import { describe, expect, test } from 'vitest'
+import { hookCommandLine, installLauncher } from '../agents/launcher.ts'
+import { COMMAND, Sandbox } from './testing/sandbox.ts'
+
+function event(sandbox, hook_event_name, command) {
+  const call = { tool_name: 'Bash', tool_input: { command }, tool_use_id: 'call' }
+  return JSON.stringify({ session_id: 'first', cwd: sandbox.project, hook_event_name, ...call })
+}
+
+function feed({ child, finished }, input) {
+  child.stdin.on('error', () => undefined).end(input)
+  return finished
+}
+
+/** Runs the line that `connect` installs, with an empty environment. */
+function installedHook(sandbox, input, env = []) {
+  const line = hookCommandLine(sandbox.env.BELAY_HOME, 'claude')
+  return feed(sandbox.start(['env', '-i', ...env, '/bin/sh', '-c', line]), input)
+}
+
+async function connected() {
+  const sandbox = await Sandbox.added()
+  installLauncher(sandbox.env.BELAY_HOME, sandbox.env)
+  return sandbox
+}
+
+const SILENT = { code: 0, stdout: '', stderr: '' }
+
+describe('the installed hook', () => {
+  test.each(['running', 'closed', 'killed'])('saves first with the service %s', async (state) => {
+    const sandbox = await connected()
+    const service = state === 'closed' ? null : await sandbox.serve()
+    if (state === 'killed') {
+      service.child.kill('SIGKILL')
+      await service.finished
+    }
+    sandbox.write({ 'src/fresh é.txt': 'a moment ago' })
+    expect(await installedHook(sandbox, event(sandbox, 'PreToolUse', 'rm -rf src'))).toMatchObject(SILENT)
+    sandbox.remove('src')
+    expect(await installedHook(sandbox, event(sandbox, 'PostToolUse', 'rm -rf src'))).toMatchObject(SILENT)
+
+    await sandbox.json('restore', 'latest', '--yes')
+    expect(sandbox.read('src/fresh é.txt')).toBe('a moment ago')
+  })
+
+  test("passes the agent's DISABLE_CHECKPOINTS on to the service", async () => {
+    const sandbox = await connected()
+    await sandbox.serve()
+    await installedHook(sandbox, event(sandbox, 'PreToolUse', 'rm -rf src'), ['DISABLE_CHECKPOINTS=true'])
+    expect(await sandbox.triggers()).toEqual(['baseline'])
+  })
+
+  test('gives up on a stuck service, and the miss is shown', async () => {
+    const sandbox = await connected()
+    const { child } = await sandbox.serve()
+    child.kill('SIGSTOP')
+    expect(await installedHook(sandbox, event(sandbox, 'PreToolUse', 'rm -rf src'))).toMatchObject(SILENT)
+    child.kill('SIGCONT')
+    expect((await sandbox.json('coverage')).problems).toEqual([expect.stringMatching(/A save was missed/)])
+  })
+
+  test('costs nothing once Belay is uninstalled', async () => {
+    const sandbox = await connected()
+    rmSync(sandbox.env.BELAY_HOME, { recursive: true })
+    expect(await installedHook(sandbox, event(sandbox, 'PreToolUse', 'rm -rf src'))).toMatchObject(SILENT)
+    expect(existsSync(sandbox.env.BELAY_HOME)).toBe(false)
+  })
+})
+
+describe('belay hook', () => {
+  test.each(['', 'not json', '[]', 'null', '{"hook_event_name":7}', '\0\xff{'])(
+    'exits 0 in silence on %j',
+    async (input) => {
+      const sandbox = new Sandbox()
+      expect(await feed(sandbox.start([...COMMAND, 'hook', 'claude']), input)).toMatchObject(SILENT)
+    },
+  )
+
+  test('exits 0 for an unknown agent, an unregistered folder and an unusable data folder', async () => {
+    const sandbox = new Sandbox()
+    const input = event(sandbox, 'PreToolUse', 'rm -rf src')
+    expect(await feed(sandbox.start([...COMMAND, 'hook', 'nobody']), input)).toMatchObject({ code: 0, stdout: '' })
+    expect(await feed(sandbox.start([...COMMAND, 'hook', 'codex']), input)).toMatchObject(SILENT)
+    expect(readdirSync(sandbox.env.BELAY_HOME)).toEqual([])
+    const env = { BELAY_HOME: join(sandbox.path('a.txt'), 'data') }
+    expect(await feed(sandbox.start([...COMMAND, 'hook', 'codex'], { env }), input)).toMatchObject({
+      code: 0,
+      stdout: '',
+    })
+  })
+})
+
+describe('belay guard', () => {
+  test('saves, runs the command where it was started, and passes on its output and exit code', async () => {
+    const sandbox = await Sandbox.added()
+    sandbox.write({ 'src/fresh.txt': 'new' })
+    const ran = await sandbox.runAt(
+      { cwd: sandbox.path('src') },
+      'guard',
+      '--',
+      'sh',
+      '-c',
+      'rm fresh.txt; echo done; exit 7',
+    )
+    expect(ran).toMatchObject({ code: 7, stdout: 'done\n', stderr: '' })
+    expect((await sandbox.list())[0]).toMatchObject({
+      trigger: 'destructive_op',
+      agent: null,
+      loss: { files_deleted: 1 },
+    })
+    await sandbox.json('restore', 'latest', '--yes')
+    expect(sandbox.read('src/fresh.txt')).toBe('new')
+  })
+
+  test('warns when it cannot save, and with --strict does not run the command', async () => {
+    const sandbox = new Sandbox()
+    expect(await sandbox.run('guard', '--strict', '--', 'rm', 'a.txt')).toMatchObject({ code: 1 })
+    expect(sandbox.read('a.txt')).not.toBeNull()
+    expect(await sandbox.run('guard', '--', 'rm', 'a.txt')).toMatchObject({
+      code: 0,
+      stderr: expect.stringMatching(/Nothing was saved/),
+    })
+    expect(await sandbox.run('guard', '--', 'no-such-program')).toMatchObject({ code: 127 })
+  })
+})

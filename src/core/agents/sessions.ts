@@ -1,0 +1,160 @@
+import type { Agent } from '../../shared/agents.ts'
+import { inBackticks, oneLine } from '../../shared/format.ts'
+import { DAY_MS } from '../clock.ts'
+import type { Project } from '../project/project.ts'
+import type { Root } from '../project/root.ts'
+import type { AgentEvent, ToolCall } from './agent-event.ts'
+
+export interface ContextUse {
+  readonly tokens: number
+  /** Where the agent compacts. */
+  readonly limit: number
+}
+
+export type Phase =
+  | { readonly kind: 'working' | 'idle' | 'interrupted' | 'ended' }
+  | { readonly kind: 'needs_input'; readonly what: string }
+
+/** One conversation of one agent, with its subagents. */
+export interface AgentSession {
+  readonly key: string
+  readonly agent: Agent
+  readonly id: string
+  readonly root: string
+  readonly phase: Phase
+  readonly phase_since_ms: number
+  readonly life: { readonly at_ms: number; readonly what: string }
+  /** Tool calls that have started and not returned, oldest first. */
+  readonly running: readonly { readonly id: string; readonly what: string }[]
+  readonly prompt: string | null
+  readonly last_message: string | null
+  readonly transcript: string | null
+  readonly transcript_bytes: number | null
+  readonly compacts_at: number | null
+  readonly context: ContextUse | null
+  /** The sequence number of the last restore that it knows of. */
+  readonly knows_restore: number
+}
+
+const KEPT_FOR_MS = 14 * DAY_MS
+const MOST_RUNNING = 20
+
+export const sessionKey = (agent: Agent, id: string): string => `${agent}:${id}`
+
+const parse = (row: Record<string, unknown>): AgentSession => JSON.parse(String(row.session)) as AgentSession
+
+export function findSession(project: Project, key: string | null): AgentSession | undefined {
+  const row = project.state.sql.prepare('SELECT session FROM sessions WHERE key = ?').get(key)
+  return row && parse(row)
+}
+
+/** The sessions that have not ended and have shown life since then, the most recent first. */
+export function liveSessions(project: Project, sinceMs: number): AgentSession[] {
+  const rows = project.state.sql
+    .prepare('SELECT session FROM sessions WHERE seen_ms >= ? ORDER BY seen_ms DESC')
+    .all(sinceMs)
+  return rows.map(parse).filter(({ phase }) => phase.kind !== 'ended')
+}
+
+export function storeSession(project: Project, session: AgentSession): AgentSession {
+  const { key, life } = session
+  project.state.sql
+    .prepare('INSERT OR REPLACE INTO sessions VALUES (?, ?, ?)')
+    .run(key, life.at_ms, JSON.stringify(session))
+  return session
+}
+
+export function newSession(project: Project, root: Root, agent: Agent, id: string): AgentSession {
+  const nowMs = project.clock.now()
+  project.state.sql.prepare('DELETE FROM sessions WHERE seen_ms < ?').run(nowMs - KEPT_FOR_MS)
+  return {
+    key: sessionKey(agent, id),
+    agent,
+    id,
+    root: root.path,
+    phase: { kind: 'working' },
+    phase_since_ms: nowMs,
+    life: { at_ms: nowMs, what: 'It started' },
+    running: [],
+    prompt: null,
+    last_message: null,
+    transcript: null,
+    transcript_bytes: null,
+    compacts_at: null,
+    context: null,
+    knows_restore: root.lastRestore()?.record.sequence ?? 0,
+  }
+}
+
+export function inPhase(session: AgentSession, phase: Phase, nowMs: number): AgentSession {
+  const isSame = phase.kind === session.phase.kind
+  const running = phase.kind === 'working' || phase.kind === 'needs_input' ? session.running : []
+  return isSame ? session : { ...session, phase, phase_since_ms: nowMs, running }
+}
+
+const describeCall = ({ name, effect }: ToolCall): string =>
+  inBackticks(effect.type === 'shell' ? effect.command : name, 60)
+
+/** The session after one of its events. */
+export function advance(before: AgentSession, event: AgentEvent, nowMs: number): AgentSession {
+  const { happening } = event
+  const known = {
+    ...before,
+    transcript: (event.isSubagent ? null : event.transcript) ?? before.transcript,
+    compacts_at: (event.isSubagent ? null : event.compactsAt) ?? before.compacts_at,
+  }
+  const step = (phase: Phase, what: string, changes: Partial<AgentSession> = {}): AgentSession => ({
+    ...inPhase(known, phase, nowMs),
+    life: { at_ms: nowMs, what },
+    ...changes,
+  })
+  // One subagent's progress does not answer the question that the agent, or another, has asked.
+  const working: Phase =
+    event.isSubagent && known.phase.kind === 'needs_input' && known.running.length > 1
+      ? known.phase
+      : { kind: 'working' }
+
+  switch (happening.kind) {
+    case 'session_start':
+      return happening.afterCompaction
+        ? step(known.phase, 'It compacted its context', { context: null })
+        : step({ kind: 'idle' }, 'It started')
+    case 'session_end':
+      return inPhase(known, { kind: 'ended' }, nowMs)
+    case 'prompt':
+      return step({ kind: 'working' }, 'It got a prompt', {
+        running: [],
+        prompt: happening.text === null ? known.prompt : oneLine(happening.text, 300),
+      })
+    case 'tool_start': {
+      const { call, asksUser } = happening
+      const running = [...known.running.filter(({ id }) => id !== call.id), { id: call.id, what: describeCall(call) }]
+      const phase: Phase = asksUser ? { kind: 'needs_input', what: 'an answer' } : working
+      return step(phase, `It started ${describeCall(call)}`, { running: running.slice(-MOST_RUNNING) })
+    }
+    case 'tool_end': {
+      const running = known.running.filter(({ id }) => id !== happening.call.id)
+      return step(working, `It finished ${describeCall(happening.call)}`, { running })
+    }
+    case 'needs_input':
+      return step({ kind: 'needs_input', what: oneLine(happening.what, 120) }, 'It asked for you')
+    case 'turn_end': {
+      const last_message = happening.lastMessage?.slice(0, 2000) ?? known.last_message
+      return happening.hasBackgroundWork
+        ? step({ kind: 'working' }, 'It left work running', {
+            last_message,
+            running: [{ id: '', what: 'work in the background' }],
+          })
+        : step({ kind: 'idle' }, 'It ended its turn', { last_message })
+    }
+    case 'turn_failed':
+      return step({ kind: 'idle' }, 'Its turn failed')
+    case 'interrupted':
+      return step({ kind: 'interrupted' }, 'It was interrupted')
+    case 'compacting':
+    case 'alive':
+      return step(known.phase, 'It was at work')
+    case 'other':
+      return known
+  }
+}

@@ -1,0 +1,83 @@
+import { join } from 'node:path'
+import { listed } from '../../shared/format.ts'
+import { listNames } from '../files/names.ts'
+import { pathsAndBelow } from '../files/path-set.ts'
+import { lstatOrNull, relativeInside } from '../files/paths.ts'
+import type { Project } from '../project/project.ts'
+import type { Root } from '../project/root.ts'
+import { hasGeneratedName } from '../scan/generated.ts'
+import { canInclude } from '../scan/reasons.ts'
+import { walkLeftOut, type TreeRef } from '../store/folder.ts'
+import type { ObjectReader } from '../store/objects.ts'
+import type { Threat } from './threat.ts'
+
+/** What a command threatens and a snapshot does not hold. */
+export interface Gaps {
+  readonly servers: readonly string[]
+  /** Absolute. */
+  readonly outside: readonly string[]
+  /** Relative to the root. These could be saved, given time. */
+  readonly leftOut: readonly string[]
+}
+
+export function exists(path: string): boolean {
+  try {
+    return lstatOrNull(path) !== null
+  } catch {
+    return false
+  }
+}
+
+export function findGaps(project: Project, root: Root, reader: ObjectReader, tree: TreeRef, threat: Threat): Gaps {
+  const roots = project.roots()
+  const outside = threat.paths.filter((path) => roots.every((other) => relativeInside(other.path, path) === null))
+  const named = threat.paths
+    .flatMap((path) => (relativeInside(path, root.path) === null ? (relativeInside(root.path, path) ?? []) : ''))
+    .filter((path) => exists(join(root.path, path)))
+  const { covers } = pathsAndBelow(named)
+  const leftOut = [...walkLeftOut(reader, tree)]
+    .filter(([, { reason }]) => canInclude(reason) && reason !== 'generated')
+    .flatMap(([path]) => (covers(path) ? path : named.filter((inner) => inner.startsWith(`${path}/`))))
+  return { servers: threat.servers, outside, leftOut }
+}
+
+export function describeGaps({ servers, outside, leftOut }: Gaps): string[] {
+  const verb = (paths: readonly string[]): string => (paths.length === 1 ? 'is' : 'are')
+  return [
+    servers.length > 0 &&
+      `The database is not covered: this goes to ${servers.join(' and ')}, and Belay saves only the project's files.`,
+    outside.length > 0 && `${listed(outside)} ${verb(outside)} outside the project, and ${verb(outside)} not covered.`,
+    leftOut.length > 0 &&
+      `${listed(leftOut)} ${verb(leftOut)} left out and too large to save in time, and so ${verb(leftOut)} not covered.`,
+  ].filter((sentence) => sentence !== false)
+}
+
+/** Cautious rates, for deciding whether to try at all. */
+const PER_MS = { files: 3, bytes: 50 * 1024 }
+
+/** The paths that are likely to be saved within this time. It gives up on each as soon as it is over. */
+export function thoseThatFit(root: Root, paths: readonly string[], availableMs: number): string[] {
+  let leftMs = availableMs
+  return paths.filter((path) => {
+    const neededMs = estimateMs(join(root.path, path), leftMs)
+    if (neededMs >= leftMs) return false
+    leftMs -= neededMs
+    return true
+  })
+}
+
+function estimateMs(top: string, limitMs: number): number {
+  let totalMs = 0
+  const waiting = [top]
+  for (let path = waiting.pop(); path !== undefined && totalMs < limitMs; path = waiting.pop()) {
+    try {
+      const stats = lstatOrNull(path)
+      totalMs += 1 / PER_MS.files + (stats?.size ?? 0) / PER_MS.bytes
+      if (!stats?.isDirectory()) continue
+      for (const name of listNames(path)) if (!hasGeneratedName(name, true)) waiting.push(`${path}/${name}`)
+    } catch {
+      // What cannot be read takes no time to save.
+    }
+  }
+  return totalMs
+}

@@ -1,0 +1,34 @@
+import type { Problem } from '../../shared/projects.ts'
+import { HOUR_MS } from '../clock.ts'
+import type { Project } from '../project/project.ts'
+import type { Root } from '../project/root.ts'
+
+const SHOWN_FOR_MS = HOUR_MS
+
+const lastMiss = (project: Project) =>
+  project.state.value<{ readonly at_ms: number; readonly message: string } | null>('missed_save', null)
+
+/** An agent went ahead before its save was done. `what` follows "before". */
+export function recordMiss(project: Project, root: Root, what: string, cause: string): void {
+  const isNewEpisode = missedSaveProblem(project) === null
+  const message = `A save was missed before ${what}`
+  const detail = `${cause} What had changed since the last save was not protected from it.`
+  lastMiss(project).trySet({ at_ms: project.clock.now(), message: `${message}.` })
+  project.journal.record({ kind: 'protection', level: 'error', message, detail, root: root.path })
+  if (!isNewEpisode) return
+  const title = `Belay missed a save in ${project.name}`
+  project.journal.notify({
+    kind: 'lost_protection',
+    title,
+    body: `${message}. ${cause}`,
+    root: root.path,
+    snapshot_id: null,
+  })
+}
+
+export function missedSaveProblem(project: Project): Problem | null {
+  const miss = lastMiss(project).get()
+  if (!miss || Math.abs(project.clock.now() - miss.at_ms) > SHOWN_FOR_MS) return null
+  const hint = 'Earlier saves are not affected. If it happens again, leave out large files that change often.'
+  return { kind: 'missed_save', message: miss.message, hint }
+}

@@ -1,0 +1,28 @@
+import { basename, dirname, join } from 'node:path'
+import type { Effect } from '../agents/agent-event.ts'
+import { assess } from '../assess/assess.ts'
+import { realPath } from '../files/paths.ts'
+
+/** What a destructive call may destroy. */
+export interface Threat {
+  /** Absolute, with the links on the way to each resolved. */
+  readonly paths: readonly string[]
+  readonly servers: readonly string[]
+}
+
+const MOST_PATHS = 1000
+
+/** Null unless the call is plainly destructive. */
+export function threatOf(effect: Effect, options: { home: string; patterns: readonly string[] }): Threat | null {
+  if (effect.type === 'edit')
+    return effect.deleted.length > 0 ? { paths: resolveLinks(effect.deleted), servers: [] } : null
+  if (effect.type !== 'shell') return null
+  const { verdict, paths, servers } = assess(effect.command, { cwd: effect.dir, ...options })
+  return verdict === 'destructive' ? { paths: resolveLinks(paths), servers } : null
+}
+
+/** A command may remove a link or write through it, so both ends count. */
+function resolveLinks(paths: readonly string[]): string[] {
+  const usable = paths.filter((path) => !path.includes('\0')).slice(0, MOST_PATHS)
+  return [...new Set(usable.flatMap((path) => [join(realPath(dirname(path)), basename(path)), realPath(path)]))]
+}

@@ -1,0 +1,129 @@
+import { canBeTold } from '../../agents/hooks/read-event.ts'
+import { readContextUse } from '../../agents/transcripts.ts'
+import type { AgentEvent } from '../../core/agents/agent-event.ts'
+import { lastEventAtMs } from '../../core/agents/last-event.ts'
+import { takeRestoreNews } from '../../core/agents/restore-news.ts'
+import {
+  advance,
+  findSession,
+  newSession,
+  sessionKey,
+  storeSession,
+  type AgentSession,
+} from '../../core/agents/sessions.ts'
+import { noteLaunch, saveAfterCommands } from '../../core/commands/after-command.ts'
+import { saveBeforeCall } from '../../core/commands/before-command.ts'
+import type { OpenCommand } from '../../core/commands/open-command.ts'
+import type { Chores } from '../../core/project/chores.ts'
+import type { Project } from '../../core/project/project.ts'
+import type { Root } from '../../core/project/root.ts'
+import { saveBeforeCompaction } from '../../core/save/requests.ts'
+import { toReport } from '../../shared/errors.ts'
+
+export interface AgentRequest {
+  readonly kind: 'agent'
+  readonly event: AgentEvent
+  /** The roots of this project that it may touch. */
+  readonly roots: readonly string[]
+  /** Whether the agent works in this project, rather than only reaching into it. */
+  readonly isAtHome: boolean
+  readonly deadlineAtMs: number
+}
+
+export interface AgentContext {
+  readonly project: Project
+  readonly chores: Chores
+  /** Lets work go on after the answer, if there is a service to finish it. Otherwise it waits. */
+  readonly inBackground: (work: Promise<unknown>) => Promise<void>
+}
+
+/** Does what one hook event calls for, and returns what the agent should be told. */
+export async function followAgent(context: AgentContext, request: AgentRequest): Promise<string[]> {
+  const { project, chores, inBackground } = context
+  const { event, isAtHome } = request
+  const roots = request.roots.map((path) => project.rootAt(path))
+  const [home = project.mainRoot] = roots
+  const session = isAtHome ? keepBooks(project, home, event) : undefined
+
+  if (!event.checkpointsDisabled) {
+    // A failed save has reported itself, and one root's failure must not cost another its save.
+    const saves = Promise.allSettled(roots.map((root) => saveFor(project, root, request, session)))
+    const isForeground = project.settings.values['agent.mode'] === 'foreground'
+    const mustWait = event.happening.kind === 'tool_start' || event.happening.kind === 'compacting'
+    await (mustWait || isForeground ? saves : inBackground(saves))
+    if (isForeground) await chores.publish()
+  }
+  if (!session || !canBeTold(event)) return []
+  if (home.isBeingRestored) await project.writes.drained()
+  return takeRestoreNews(project, home, session.key)
+}
+
+/** A fault here, such as a full disk, must not stand in the way of the save. */
+function keepBooks(project: Project, root: Root, event: AgentEvent): AgentSession | undefined {
+  const { agent, sessionId } = event
+  const nowMs = project.clock.now()
+  try {
+    const session = project.state.transaction(() => {
+      lastEventAtMs(project, agent).set(nowMs)
+      const before = findSession(project, sessionKey(agent, sessionId)) ?? newSession(project, root, agent, sessionId)
+      return storeSession(project, advance(event.isSubagent ? before : { ...before, root: root.path }, event, nowMs))
+    })
+    project.journal.changed()
+    return session
+  } catch (error) {
+    const message = "An agent's event could not be recorded"
+    project.journal.record({ kind: 'protection', level: 'warning', message, detail: toReport(error).message })
+    return undefined
+  }
+}
+
+async function saveFor(
+  project: Project,
+  root: Root,
+  request: AgentRequest,
+  session: AgentSession | undefined,
+): Promise<void> {
+  const { event, deadlineAtMs } = request
+  const { agent, happening } = event
+  const owner = sessionKey(agent, event.sessionId)
+  const task = session?.prompt ?? null
+  const isOwn = (open: OpenCommand): boolean => open.owner === owner
+
+  switch (happening.kind) {
+    case 'tool_start':
+      if (happening.call.effect.type !== 'none')
+        await saveBeforeCall(project, root, { owner, agent, task, call: happening.call, deadlineAtMs })
+      return
+    case 'tool_end': {
+      const isThis = (open: OpenCommand): boolean => isOwn(open) && open.id === happening.call.id
+      if (happening.call.effect.type === 'none') return
+      return happening.goesOn ? noteLaunch(project, root, isThis) : saveAfterCommands(project, root, isThis)
+    }
+    // A command that was denied or interrupted has no end of its own.
+    case 'prompt':
+    case 'interrupted':
+    case 'turn_end':
+    case 'turn_failed':
+    case 'session_end':
+      return saveAfterCommands(project, root, (open) => isOwn(open) && !open.goes_on)
+    case 'compacting':
+      if (happening.certain || isAboutToCompress(project, session))
+        await saveBeforeCompaction(project, root, agent, task)
+      return
+    case 'session_start':
+    case 'needs_input':
+    case 'alive':
+    case 'other':
+  }
+}
+
+/** The transcript is one reply behind, so this allows a little, and says yes once on the way up. */
+function isAboutToCompress(project: Project, session: AgentSession | undefined): boolean {
+  const use = session && readContextUse(session)
+  if (!session || !use) return false
+  const wasNear = project.state.value(`agents/${session.agent}/near_limit`, '')
+  const isNear = use.tokens >= use.limit * 0.95
+  if (isNear === (wasNear.get() === session.key)) return false
+  wasNear.trySet(isNear ? session.key : '')
+  return isNear
+}

@@ -1,0 +1,44 @@
+import type { ToolCall } from '../../core/agents/agent-event.ts'
+import { saveAfterCommands } from '../../core/commands/after-command.ts'
+import { saveBeforeCall } from '../../core/commands/before-command.ts'
+import { recordMiss } from '../../core/commands/missed-saves.ts'
+import type { Project } from '../../core/project/project.ts'
+import { saveIfDue } from '../../core/save/requests.ts'
+import { AGENT_NAMES, type Agent } from '../../shared/agents.ts'
+import type { Metadata } from '../../shared/snapshots.ts'
+
+export interface GuardRequest {
+  readonly kind: 'guard'
+  readonly phase: 'before' | 'after'
+  readonly call: ToolCall
+  readonly roots: readonly string[]
+  readonly deadlineAtMs: number
+}
+
+export async function followGuard(
+  project: Project,
+  { phase, call, roots, deadlineAtMs }: GuardRequest,
+): Promise<Metadata[]> {
+  const owner = `guard:${call.id}`
+  const saved = roots.map(async (path) => {
+    const root = project.rootAt(path)
+    if (phase === 'before') return saveBeforeCall(project, root, { owner, call, agent: null, task: null, deadlineAtMs })
+    await saveAfterCommands(project, root, (open) => open.owner === owner)
+    return null
+  })
+  return (await Promise.all(saved)).filter((metadata) => metadata !== null)
+}
+
+export interface UnansweredRequest {
+  readonly kind: 'unanswered'
+  readonly agent: Agent
+  readonly root: string
+  /** False once the agent has waited as long as it should. */
+  readonly maySave: boolean
+}
+
+/** Stands in for a service that has stopped or is stuck. */
+export async function standIn(project: Project, { agent, root, maySave }: UnansweredRequest): Promise<void> {
+  if (maySave) return saveIfDue(project, project.rootAt(root))
+  recordMiss(project, project.rootAt(root), `a step of ${AGENT_NAMES[agent]}`, 'The Belay service did not answer.')
+}
