@@ -25,6 +25,7 @@ export function summaryWithoutWorker({ id, name, path }: Registration, failure: 
     last_saved_at: null,
     last_checkpoint_at: null,
     problems: failure ? [{ kind: 'worker', message: failure.message, hint: failure.hint }] : [],
+    attention: [],
     work: null,
   }
 }

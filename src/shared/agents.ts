@@ -15,4 +15,14 @@ export function isAgent(name: unknown): name is Agent {
 export const MCP_SERVER_NAME = 'belay'
 
 /** MCP tools that can neither change the project's files nor weaken its protection, so `connect` may pre-approve them. */
-export const HARMLESS_MCP_TOOLS = ['checkpoint', 'list', 'diff', 'restore_plan'] as const
+export const HARMLESS_MCP_TOOLS = [
+  'checkpoint',
+  'list',
+  'diff',
+  'restore_plan',
+  'status',
+  'handoff',
+  'tasks',
+  'task_add',
+  'task_update',
+] as const

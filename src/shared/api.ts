@@ -1,5 +1,6 @@
 import { z } from 'zod'
-import { dir, id, inRoot, label, path, sentence } from './api-fields.ts'
+import { dir, id, inRoot, label, path } from './api-fields.ts'
+import { BOARD_METHODS } from './board.ts'
 import { CONNECTION_METHODS } from './connections.ts'
 import type { ErrorReport } from './errors.ts'
 import { returns, type Caller, type InputOf, type ResultOf } from './methods.ts'
@@ -7,7 +8,6 @@ import type { ActivityEntry, AddedProject, Coverage, ProjectSummary, RootStatus 
 import { restoreRequestSchema, type RestorePlan, type RestoreResult } from './restore.ts'
 import type { SettingsView } from './settings.ts'
 import type { Change, FileDiff, FileVersion, Metadata, SnapshotDetail } from './snapshots.ts'
-import type { Task } from './tasks.ts'
 
 export interface ServiceInfo {
   readonly host: 'app' | 'serve' | 'command'
@@ -82,13 +82,8 @@ export const PROJECT_METHODS = {
 
   ...CONNECTION_METHODS,
 
-  'tasks.list': returns<readonly Task[]>()(inRoot({})),
-  'tasks.add': returns<Task>()(
-    inRoot({ title: sentence, id: label.optional(), blocked_by: z.array(label).optional() }),
-  ),
-  'tasks.move': returns<Task>()(
-    inRoot({ id: label, status: z.enum(['pending', 'in_progress', 'completed', 'failed']), note: sentence.optional() }),
-  ),
+  ...BOARD_METHODS,
+
   'stages.start': returns<{ readonly stage: string }>()(inRoot({ name: label })),
   /** `checkpoint` is null when the trigger, or every automatic save, is switched off. */
   'stages.complete': returns<{ readonly stage: string; readonly checkpoint: Metadata | null }>()(

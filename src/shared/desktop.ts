@@ -23,6 +23,8 @@ export const DESKTOP_METHODS = {
 
 export type DesktopEvent =
   | { readonly type: 'command'; readonly command: 'add-project' | 'checkpoint-now' | 'open-settings' }
+  /** The tray asks for a project, and perhaps for its board with one card open. */
+  | { readonly type: 'show'; readonly project_id: string; readonly board: { readonly task_id: string | null } | null }
   /** A notification was clicked. */
   | { readonly type: 'open'; readonly project_id: string; readonly notice: Notice }
 

@@ -1,12 +1,25 @@
 import type { ProjectSummary } from './projects.ts'
 
+export const NOTICE_KINDS = [
+  'deletion',
+  'lost_protection',
+  'stall',
+  'question',
+  'failure',
+  'needs_input',
+  'context',
+] as const
+export type NoticeKind = (typeof NOTICE_KINDS)[number]
+
 /** News that is worth interrupting the user for. */
 export interface Notice {
-  readonly kind: 'lost_protection' | 'deletion'
+  readonly kind: NoticeKind
   readonly title: string
   readonly body: string
   readonly root: string
   readonly snapshot_id: string | null
+  /** Set for news from the board, which comes once per episode. `episode` is unique within its project. */
+  readonly board?: { readonly episode: string; readonly task_id: string | null }
 }
 
 export type ServiceEvent =
@@ -16,3 +29,5 @@ export type ServiceEvent =
   /** Its snapshots, settings, tasks or activity changed, so views should ask again. */
   | { readonly type: 'data'; readonly project_id: string }
   | { readonly type: 'notice'; readonly project_id: string; readonly notice: Notice }
+  /** What a notice from the board was about has passed. */
+  | { readonly type: 'episode-ended'; readonly project_id: string; readonly episode: string }

@@ -1,3 +1,4 @@
+import type { Attention } from './board.ts'
 import type { PathWithReason } from './restore.ts'
 
 export type ProjectState = 'starting' | 'protected' | 'paused' | 'needs_attention' | 'unprotected' | 'missing'
@@ -47,6 +48,8 @@ export interface ProjectSummary {
   readonly last_saved_at: string | null
   readonly last_checkpoint_at: string | null
   readonly problems: readonly Problem[]
+  /** What its board needs the user for. */
+  readonly attention: readonly Attention[]
   readonly work: Work | null
 }
 

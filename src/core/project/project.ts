@@ -1,4 +1,5 @@
 import { join } from 'node:path'
+import type { Attention } from '../../shared/board.ts'
 import { toReport } from '../../shared/errors.ts'
 import type { OffSwitch } from '../../shared/projects.ts'
 import type { Clock } from '../clock.ts'
@@ -45,6 +46,8 @@ export class Project {
   /** Every write to the store or to the project's files goes through this. */
   readonly writes: LockedQueue
   readonly paused: StateValue<boolean>
+  /** What the board needed the user for when it was last reviewed. */
+  readonly attention: StateValue<readonly Attention[]>
   readonly env: Environment
   readonly #registry: Registry
   readonly #roots = new Map<string, Root>()
@@ -70,6 +73,7 @@ export class Project {
     this.work = new LongWork(this.journal)
     this.writes = new LockedQueue(this.layout.writeLock)
     this.paused = this.state.value('paused', false)
+    this.attention = this.state.value<readonly Attention[]>('attention', [])
     if (this.state.fault) {
       const outcome = this.state.fault.kind === 'set_aside' ? 'was damaged, and has been set aside' : 'cannot be opened'
       const message = `The file of counters, tasks and activity ${outcome}. Checkpoints are not affected`

@@ -98,6 +98,7 @@ export function summarizeProject(project: Project, hostProblems: readonly Proble
     last_saved_at: snapshots[0]?.metadata.timestamp ?? null,
     last_checkpoint_at: snapshots.find(({ metadata }) => metadata.kind === 'checkpoint')?.metadata.timestamp ?? null,
     problems,
+    attention: project.attention.get(),
     work: project.work.current,
   }
 }

@@ -1,0 +1,91 @@
+import { z } from 'zod'
+import type { Agent } from './agents.ts'
+import { inRoot, label, sentence } from './api-fields.ts'
+import { returns } from './methods.ts'
+import { ANSWERS, type Anomaly, type Task, type TaskDetail } from './tasks.ts'
+
+/** Something that needs the user. */
+export interface Attention {
+  /** Null for what is about an agent and no task. */
+  readonly task: string | null
+  readonly kind: 'question' | 'stalled' | 'failed' | 'needs_input' | 'blocking' | 'agent_exited' | 'context'
+  /** The task's title, or the agent's name. */
+  readonly title: string
+  /** A sentence or two, with the evidence. Text between backticks is a command or a path. */
+  readonly message: string
+}
+
+export interface Resources {
+  readonly tasks_done: number
+  readonly tasks_total: number
+  /** Since the first task on the board was started, and up to the last one's end once none is open. */
+  readonly elapsed_seconds: number
+  /** `limit` is where that agent compacts. */
+  readonly context: readonly {
+    readonly agent: Agent
+    readonly tokens: number
+    readonly limit: number
+    readonly near: boolean
+  }[]
+}
+
+/** An agent's conversation that has not ended. */
+export interface AgentActivity {
+  readonly agent: Agent
+  readonly session: string
+  readonly phase: 'working' | 'idle' | 'interrupted' | 'needs_input'
+  readonly has_task_list: boolean
+  readonly last_sign: { readonly at: string; readonly what: string }
+}
+
+export type CheckTrigger = 'task_ended' | 'poll' | 'request' | 'context'
+
+/** The cards that are not archived, for all of a project's roots, and what follows from them. */
+export interface Board {
+  readonly tasks: readonly Task[]
+  readonly attention: readonly Attention[]
+  readonly anomalies: readonly Anomaly[]
+  readonly resources: Resources
+  readonly next: 'anomaly' | 'handoff' | 'report'
+  readonly agents: readonly AgentActivity[]
+  readonly last_check: { readonly at: string; readonly trigger: CheckTrigger } | null
+  readonly archived_total: number
+  /** `path` is the setting `tasks.checklist`. `candidates` are the project's Markdown files that look like one. */
+  readonly checklist: {
+    readonly path: string | null
+    readonly problem: string | null
+    readonly candidates: readonly string[]
+  }
+}
+
+export interface StatusCheck extends Board {
+  readonly markdown: string
+}
+
+export const BOARD_METHODS = {
+  'board.get': returns<Board>()(inRoot({})),
+  /** Runs the status check now. */
+  'board.check': returns<StatusCheck>()(inRoot({})),
+  /** The handoff document, as Markdown. */
+  'board.handoff': returns<string>()(inRoot({})),
+  /** Writes it to an absolute path. It replaces only a Markdown file. */
+  'board.saveHandoff': returns<{ readonly file: string }>()(inRoot({ file: z.string().min(1) })),
+
+  /** `archived` gives the archive instead, newest first. */
+  'tasks.list': returns<readonly Task[]>()(inRoot({ archived: z.boolean().optional() })),
+  'tasks.show': returns<TaskDetail>()(inRoot({ id: label })),
+  'tasks.add': returns<Task>()(
+    inRoot({ title: sentence, id: label.optional(), blocked_by: z.array(label).optional() }),
+  ),
+  /** Any card can be moved. Its source moves it again when it next reports a change. */
+  'tasks.move': returns<Task>()(
+    inRoot({ id: label, status: z.enum(['pending', 'in_progress', 'completed', 'failed']), note: sentence.optional() }),
+  ),
+  'tasks.progress': returns<Task>()(
+    inRoot({ id: label, note: sentence.optional(), long_running: z.boolean().optional() }),
+  ),
+  /** `wait` and `investigate` are for a task in progress; the others for any that is not completed. */
+  'tasks.answer': returns<Task>()(inRoot({ id: label, answer: z.enum(ANSWERS) })),
+  /** Takes cards off the board, into the archive. */
+  'tasks.clear': returns<readonly Task[]>()(inRoot({ ids: z.array(label).min(1) })),
+}
