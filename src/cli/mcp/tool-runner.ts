@@ -1,11 +1,22 @@
 import type { Environment } from '../../core/home.ts'
 import { connect, type Client } from '../../service/connect.ts'
-import { toReport } from '../../shared/errors.ts'
+import { BelayError, toReport } from '../../shared/errors.ts'
 import { warn } from '../terminal/streams.ts'
 import type { Lines } from '../terminal/text.ts'
 import { PlanTokens } from './plan-tokens.ts'
 import { dirInProject } from './project-scope.ts'
 import type { PreparedCall } from './tool.ts'
+
+/** The engine is loaded on demand, and an agent may keep this process running across a rebuild of Belay. */
+function explainUpgrade(error: unknown): never {
+  if (!(error instanceof Error && 'code' in error && error.code === 'ERR_MODULE_NOT_FOUND')) throw error
+  throw new BelayError(
+    'refused',
+    'Belay has been upgraded or moved since this MCP server started.',
+    'Ask the user to restart the server, or the agent.',
+    { cause: error },
+  )
+}
 
 /** Runs calls in turn, each on a client of its own, so that no store stays open and the service may come and go. */
 export class ToolRunner {
@@ -34,6 +45,6 @@ export class ToolRunner {
       const { message, hint } = toReport(error)
       warn(message, hint)
     })
-    return answer
+    return answer.catch(explainUpgrade)
   }
 }
