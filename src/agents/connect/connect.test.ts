@@ -242,6 +242,14 @@ describe('beyond the project folder', () => {
 })
 
 describe('state', () => {
+  test('a lost command is reported without breaking the connection', async () => {
+    const engine = await Engine.added()
+    await connect(engine, 'claude')
+    engine.remove('.claude/commands/restore.md')
+    const missing = [{}, { message: expect.stringContaining('gone: `/restore`.') }]
+    expect(await statusOf(engine, 'claude')).toMatchObject({ state: 'waiting', missing, repairable: true })
+  })
+
   test('only an event after connecting counts, and connecting again does not undo it', async () => {
     const engine = await Engine.added()
     lastEventAtMs(engine.project, 'codex').set(engine.nowMs)

@@ -42,6 +42,9 @@ export const SLASH_COMMANDS: readonly SlashCommand[] = [
   },
 ]
 
+/** The second name is for when the first is taken. */
+export const namesOf = ({ name }: SlashCommand): [string, string] => [name, `belay-${name}`]
+
 const MARK = 'Written by Belay. Disconnecting removes this file unless you have changed it.'
 
 export const isBelayCommand = (text: string | null): boolean => text?.includes(MARK) ?? false

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { lastEventAtMs } from '../../core/agents/last-event.ts'
 import { isoTime } from '../../core/clock.ts'
-import { relativeInside } from '../../core/files/paths.ts'
+import { readSmallFile, relativeInside } from '../../core/files/paths.ts'
 import { linkedWorktrees } from '../../core/git/repository.ts'
 import type { Project } from '../../core/project/project.ts'
 import { AGENT_NAMES, type Agent } from '../../shared/agents.ts'
@@ -11,6 +11,7 @@ import { findProgram, launcherPath } from '../launcher.ts'
 import { connectionOf } from './records.ts'
 import { hasEntry, type Entry } from './settings-content.ts'
 import { peek, settingInForce, setupOf, type Setup } from './setup.ts'
+import { isBelayCommand, namesOf, SLASH_COMMANDS } from './slash-commands.ts'
 import { isTracked } from './targets.ts'
 
 const RECONNECT = 'Connect again to put that right.'
@@ -60,6 +61,17 @@ function uncoveredWorktrees(setup: Setup): string[] {
   })
 }
 
+function lostCommands({ project, profile }: Setup): Missing[] {
+  const textOf = (name: string): string | null =>
+    readSmallFile(join(project.path, profile.commandFile(name)))?.toString() ?? null
+  const lost = SLASH_COMMANDS.map(namesOf)
+    .filter(([name, spare]) => !isBelayCommand(textOf(name)) && textOf(spare) === null)
+    .map(([name]) => `\`${profile.commandPrefix}${name}\``)
+  return lost.length === 0
+    ? []
+    : [{ message: `Some of Belay's commands are gone: ${lost.join(', ')}.`, hint: RECONNECT }]
+}
+
 /** What is lost while the hooks still run. */
 function gaps(setup: Setup): Missing[] {
   const { project, files, profile } = setup
@@ -71,6 +83,7 @@ function gaps(setup: Setup): Missing[] {
       message: `Belay's MCP server is not set up in \`${path}\`, so its commands do not work.`,
       hint: RECONNECT,
     })),
+    ...lostCommands(setup),
     ...uncoveredWorktrees(setup).map((root) => ({
       message: `The hooks do not reach the worktree \`${root}\`.`,
       hint: isTracked(setup, root, profile.worktreeFile ?? '') ? 'Connect again, with user-level hooks.' : RECONNECT,

@@ -10,7 +10,7 @@ import type { SettingsFile } from './profiles.ts'
 import type { Records } from './records.ts'
 import { settingsContent } from './settings-content.ts'
 import { formatOf, settingInForce, type Setup } from './setup.ts'
-import { commandContent, isBelayCommand, SLASH_COMMANDS } from './slash-commands.ts'
+import { commandContent, isBelayCommand, namesOf, SLASH_COMMANDS } from './slash-commands.ts'
 
 /** A file that may hold something of Belay's. */
 export interface Target {
@@ -96,7 +96,7 @@ function commands(setup: Setup): Targets {
 
   const notes: string[] = []
   const targets = SLASH_COMMANDS.flatMap((command) => {
-    const names = [command.name, `belay-${command.name}`]
+    const names = namesOf(command)
     const chosen = names.find(isFree)
     if (chosen !== command.name) {
       const owner = isBuiltIn(command.name) ? `${AGENT_NAMES[agent]} has its own` : 'You have your own'

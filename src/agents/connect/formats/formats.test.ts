@@ -24,9 +24,9 @@ describe('JSON', () => {
     expect(JSON.parse(set('{"a": {}, "a": {"x": 1}}', ['a', 'y'], 2))).toEqual({ a: { x: 1, y: 2 } })
   })
 
-  test('removing what was added gives back the same text', () => {
+  test('removing what was added gives back the same text', async () => {
     const tables = fc.dictionary(fc.stringMatching(/^[a-z]{1,4}$/), fc.jsonValue({ maxDepth: 2 }))
-    fc.assert(
+    await fc.assert(
       fc.property(tables, fc.constantFrom('', '  ', '\t'), fc.constantFrom('\n', '\r\n'), (table, indent, eol) => {
         const text = JSON.stringify(table, null, indent).replaceAll('\n', eol)
         const added = set(text, ['belay', 'list', 0], 'x')
