@@ -3,6 +3,7 @@ import { toOutcome, type ErrorReport } from '../../../shared/errors.ts'
 import type { AddedProject } from '../../../shared/projects.ts'
 import { call } from '../../service/bridge.ts'
 import { showError } from '../../ui/toasts.tsx'
+import { offerAgents } from '../agents/offer-store.ts'
 import { selectProject, showScreen, showTab, useProjects } from '../projects/projects-store.ts'
 
 export type Adding =
@@ -30,6 +31,7 @@ export async function addProject(dir: string, force = false): Promise<void> {
   const saving: Adding = { step: 'saving', dir, knownIds: useProjects.getState().projects?.map(({ id }) => id) ?? [] }
   show(saving)
   const outcome = await toOutcome(() => call('projects.add', { dir, force }))
+  if (outcome.ok) offerAgents(outcome.value.id)
   if (useAdding.getState().adding !== saving) {
     // Another folder has the screen now.
     if (!outcome.ok) showError(outcome.error)

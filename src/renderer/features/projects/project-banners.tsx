@@ -7,6 +7,7 @@ import { Banner } from '../../ui/banner.tsx'
 import { Button } from '../../ui/button.tsx'
 import { Sentence } from '../../ui/text.tsx'
 import { attempt } from '../../ui/toasts.tsx'
+import { AgentBanners, useAgentNews } from '../agents/agent-banners.tsx'
 import { openRestore, restoreNewest } from '../restore/restore-store.ts'
 import { useDir, useProject } from './project-scope.tsx'
 import { OFF_SWITCHES } from './project-state.ts'
@@ -20,11 +21,12 @@ const SERIOUS: ReadonlySet<Problem['kind']> = new Set(['save', 'worker', 'missin
 export function ProjectBanners(): ReactNode {
   const { problems, off_switch, work, path } = useProject()
   const tab = useProjects((state) => state.tab)
+  const agentNews = useAgentNews()
   // The settings page shows these itself, in full.
   const shown = problems.filter(({ kind }) => tab !== 'settings' || (kind !== 'settings' && kind !== 'approval'))
   return (
     <>
-      {(shown.length > 0 || off_switch) && (
+      {(shown.length > 0 || off_switch || agentNews) && (
         <div className={styles.banners}>
           {shown.map(({ kind, message, hint }) => (
             <Banner
@@ -37,6 +39,7 @@ export function ProjectBanners(): ReactNode {
             </Banner>
           ))}
           {off_switch && <OffBanner offSwitch={off_switch} />}
+          {agentNews && <AgentBanners {...agentNews} />}
         </div>
       )}
       {work && (
@@ -67,6 +70,7 @@ function ProblemActions({ kind }: { readonly kind: Problem['kind'] }): ReactNode
     case 'approval':
       return <Button onPress={() => showTab('settings')}>Review settings</Button>
     case 'save':
+    case 'missed_save':
     case 'worker':
     case 'watcher':
     case 'cleanup':

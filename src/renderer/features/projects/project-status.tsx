@@ -4,6 +4,7 @@ import { counted, formatBytes } from '../../../shared/format.ts'
 import { useQuery } from '../../service/use-query.ts'
 import { Button, IconButton } from '../../ui/button.tsx'
 import { Pill } from '../../ui/pill.tsx'
+import { AgentBadges } from '../agents/agent-badges.tsx'
 import { openRestore } from '../restore/restore-store.ts'
 import { useDir, useProject } from './project-scope.tsx'
 import { lookOf } from './project-state.ts'
@@ -17,6 +18,7 @@ export function ProjectStatus(): ReactNode {
   const status = useQuery('root.status', { dir }).value
   return (
     <div className={styles.status}>
+      <AgentBadges />
       <output aria-label="Project state">
         <Pill tone={tone} icon={icon}>
           {label}

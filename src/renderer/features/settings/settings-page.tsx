@@ -2,6 +2,7 @@ import type { ReactNode } from 'react'
 import { useQuery } from '../../service/use-query.ts'
 import { Page } from '../../ui/page.tsx'
 import { Pending } from '../../ui/states.tsx'
+import { AgentsSection } from '../agents/agents-section.tsx'
 import { useDir } from '../projects/project-scope.tsx'
 import { FilesSection } from './files-section.tsx'
 import { ProtectionSection } from './protection-section.tsx'
@@ -20,6 +21,7 @@ export function SettingsPage(): ReactNode {
         <>
           <SettingsFileNotices view={view} />
           <ProtectionSection />
+          <AgentsSection />
           <TriggersSection />
           <FilesSection />
           <RetentionSection />

@@ -1,0 +1,35 @@
+import type { ReactNode } from 'react'
+import { AGENT_NAMES } from '../../../shared/agents.ts'
+import { CONNECTION_STATE_LABELS } from '../../../shared/connections.ts'
+import { useQuery } from '../../service/use-query.ts'
+import { useDir } from '../projects/project-scope.tsx'
+import { showTab } from '../projects/projects-store.ts'
+import { STATE_LOOKS } from './agent-look.ts'
+import styles from './agents.module.css'
+
+/** The agents that are set up, for the project's header. Each leads to its settings. */
+export function AgentBadges(): ReactNode {
+  const agents = useQuery('agents.list', { dir: useDir() }).value?.filter(({ state }) => state !== 'not_connected')
+  if (!agents?.length) return null
+  return (
+    <div className={styles.badges}>
+      {agents.map(({ agent, state }) => {
+        const { tone, icon: Icon } = STATE_LOOKS[state]
+        const label = `${AGENT_NAMES[agent]}: ${CONNECTION_STATE_LABELS[state]}`
+        return (
+          <button
+            key={agent}
+            type="button"
+            data-tone={tone}
+            aria-label={label}
+            title={label}
+            onClick={() => showTab('settings')}
+          >
+            <Icon />
+            {AGENT_NAMES[agent].split(' ')[0]}
+          </button>
+        )
+      })}
+    </div>
+  )
+}

@@ -1,0 +1,76 @@
+import { Plug, X } from 'lucide-react'
+import { useState, type ReactNode } from 'react'
+import { AGENT_NAMES, type Agent } from '../../../shared/agents.ts'
+import type { AgentStatus } from '../../../shared/connections.ts'
+import { useQuery } from '../../service/use-query.ts'
+import { Banner } from '../../ui/banner.tsx'
+import { Button, IconButton } from '../../ui/button.tsx'
+import { Sentence } from '../../ui/text.tsx'
+import { useDir, useProject } from '../projects/project-scope.tsx'
+import { showTab, useProjects } from '../projects/projects-store.ts'
+import { ConnectDialog } from './connect-dialog.tsx'
+import { dismissOffer, useOffers } from './offer-store.ts'
+
+interface AgentNews {
+  /** Found and not connected, in a project that was just added. */
+  readonly offered: readonly AgentStatus[]
+  readonly broken: readonly AgentStatus[]
+}
+
+/** Null when there is nothing to say. The settings page says it all itself. */
+export function useAgentNews(): AgentNews | null {
+  const { id, problems } = useProject()
+  const agents = useQuery('agents.list', { dir: useDir() }).value ?? []
+  const isNew = useOffers(({ projectIds }) => projectIds.includes(id))
+  const onSettings = useProjects(({ tab }) => tab === 'settings')
+  const offered = agents.filter(({ found, state }) => isNew && found && state === 'not_connected')
+  const broken = agents.filter(({ state }) => state === 'broken')
+  // The hooks went with the folder, and come back with it.
+  const folderIsGone = problems.some(({ kind }) => kind === 'missing')
+  return onSettings || folderIsGone || offered.length + broken.length === 0 ? null : { offered, broken }
+}
+
+export function AgentBanners({ offered, broken }: AgentNews): ReactNode {
+  const { id } = useProject()
+  const [connecting, setConnecting] = useState<Agent | null>(null)
+  return (
+    <>
+      {broken.map(({ agent, missing, repairable }) => (
+        <Banner
+          key={agent}
+          tone="warning"
+          title={`The connection to ${AGENT_NAMES[agent]} needs attention.`}
+          actions={
+            repairable ? (
+              <Button onPress={() => setConnecting(agent)}>Reconnect…</Button>
+            ) : (
+              <Button onPress={() => showTab('settings')}>Review agents</Button>
+            )
+          }
+        >
+          <Sentence text={missing.map(({ message }) => message).join(' ')} />
+        </Banner>
+      ))}
+      {offered.length > 0 && (
+        <Banner
+          tone="info"
+          icon={Plug}
+          title={`Connect your coding ${offered.length === 1 ? 'agent' : 'agents'}`}
+          actions={
+            <>
+              {offered.map(({ agent }) => (
+                <Button key={agent} onPress={() => setConnecting(agent)}>
+                  Connect {AGENT_NAMES[agent]}…
+                </Button>
+              ))}
+              <IconButton label="Not now" variant="quiet" icon={X} onPress={() => dismissOffer(id)} />
+            </>
+          }
+        >
+          Belay then saves just before each risky command.
+        </Banner>
+      )}
+      {connecting && <ConnectDialog agent={connecting} action="connect" onClose={() => setConnecting(null)} />}
+    </>
+  )
+}

@@ -1,0 +1,107 @@
+import { useState, type ReactNode } from 'react'
+import { AGENT_NAMES } from '../../../shared/agents.ts'
+import { CONNECTION_STATE_LABELS, type AgentStatus } from '../../../shared/connections.ts'
+import { useQuery } from '../../service/use-query.ts'
+import { Banner, ErrorBanner } from '../../ui/banner.tsx'
+import { Button } from '../../ui/button.tsx'
+import { Row, Section } from '../../ui/page.tsx'
+import { Pill } from '../../ui/pill.tsx'
+import { Pending } from '../../ui/states.tsx'
+import { Sentence } from '../../ui/text.tsx'
+import { Time } from '../../ui/time.tsx'
+import { Segmented } from '../../ui/toggles.tsx'
+import { useDir } from '../projects/project-scope.tsx'
+import { useSetting } from '../settings/use-setting.ts'
+import { STATE_LOOKS } from './agent-look.ts'
+import { ConnectDialog, type ConnectChoice } from './connect-dialog.tsx'
+import styles from './agents.module.css'
+
+const MODES = [
+  { value: 'background', label: 'Background' },
+  { value: 'foreground', label: 'Foreground' },
+] as const
+
+export function AgentsSection(): ReactNode {
+  const agents = useQuery('agents.list', { dir: useDir() })
+  const [choice, setChoice] = useState<ConnectChoice | null>(null)
+  return (
+    <Section title="Agents" description="A connected agent waits for Belay to save before it changes or deletes files.">
+      {agents.value?.map((status) => <AgentRow key={status.agent} status={status} onChoose={setChoice} />) ?? (
+        <Pending query={agents} label="Looking for agents…" />
+      )}
+      <ModeRow />
+      {choice && <ConnectDialog {...choice} onClose={() => setChoice(null)} />}
+    </Section>
+  )
+}
+
+interface AgentRowProps {
+  readonly status: AgentStatus
+  readonly onChoose: (choice: ConnectChoice) => void
+}
+
+function AgentRow({ status, onChoose }: AgentRowProps): ReactNode {
+  const { agent, state, missing, repairable } = status
+  const name = AGENT_NAMES[agent]
+  const button = (label: string, action: ConnectChoice['action']): ReactNode => (
+    <Button aria-label={`${label} ${name}`} onPress={() => onChoose({ agent, action })}>
+      {label}…
+    </Button>
+  )
+  return (
+    <Row
+      title={
+        <span className={styles.name}>
+          {name}
+          {state !== 'not_connected' && <Pill {...STATE_LOOKS[state]}>{CONNECTION_STATE_LABELS[state]}</Pill>}
+        </span>
+      }
+      description={<Facts status={status} />}
+      controls={
+        <div className={styles.buttons}>
+          {repairable && button('Reconnect', 'connect')}
+          {state === 'not_connected' ? button('Connect', 'connect') : button('Disconnect', 'disconnect')}
+        </div>
+      }
+    >
+      {missing.map(({ message, hint }) => (
+        <Banner key={message} tone={state === 'waiting' ? 'info' : 'warning'} title={<Sentence text={message} />}>
+          <Sentence text={hint} />
+        </Banner>
+      ))}
+    </Row>
+  )
+}
+
+function Facts({ status: { state, found, last_event_at, task_tools } }: { readonly status: AgentStatus }): ReactNode {
+  if (state === 'not_connected') return found ? 'Found on this computer, not connected' : 'Not found on this computer'
+  return (
+    <>
+      {last_event_at === null ? (
+        'No event yet'
+      ) : (
+        <>
+          Last event <Time at={last_event_at} />
+        </>
+      )}
+      {` · Task tools ${task_tools ? 'on' : 'off'}`}
+    </>
+  )
+}
+
+function ModeRow(): ReactNode {
+  const { value, set, error } = useSetting('agent.mode')
+  return (
+    <Row
+      title="Routine checkpoints"
+      description={
+        value === 'foreground'
+          ? 'The agent also waits for their archives and tags.'
+          : 'Their archives and tags are written while the agent carries on.'
+      }
+      controls={<Segmented label="Routine checkpoints" value={value} options={MODES} onChange={set} />}
+    >
+      {error && <ErrorBanner error={error} />}
+    </Row>
+  )
+}
