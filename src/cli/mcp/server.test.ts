@@ -10,11 +10,19 @@ import { startMcp } from './testing/mcp-client.ts'
 test('each tool says what it risks, and only harmless ones may be pre-approved', async () => {
   const { client } = await startMcp(new Sandbox())
   const { tools } = await client.listTools()
-  const named = (hint: 'readOnlyHint' | 'destructiveHint', value: boolean): string[] =>
-    tools.filter(({ annotations }) => annotations?.[hint] === value).map(({ name }) => name)
-  expect(named('readOnlyHint', true)).toEqual(['list', 'diff', 'restore_plan'])
-  expect(named('destructiveHint', true)).toEqual(['pause', 'restore'])
-  expect(named('destructiveHint', false)).toEqual(HARMLESS_MCP_TOOLS)
+  const hints = Object.fromEntries(tools.map(({ name, annotations }) => [name, annotations]))
+  const reads = { readOnlyHint: true, destructiveHint: false }
+  const risks = { readOnlyHint: false, destructiveHint: true }
+  const adds = { readOnlyHint: false, destructiveHint: false }
+  expect(hints).toMatchObject({
+    checkpoint: adds,
+    list: reads,
+    diff: reads,
+    pause: risks,
+    restore_plan: reads,
+    restore: risks,
+  })
+  expect(HARMLESS_MCP_TOOLS.filter((name) => hints[name]?.destructiveHint)).toEqual([])
   expect(tools.find(({ name }) => name === 'diff')?.inputSchema.required).toEqual(['from'])
 })
 
