@@ -1,6 +1,7 @@
 import type { DesktopEvent, WindowEvent } from '../../shared/desktop.ts'
 import type { Notice } from '../../shared/events.ts'
 import { pickProject } from '../features/add-project/add-project-store.ts'
+import { closeBoardDialog, openBoard, shownBoard } from '../features/board/board-store.ts'
 import { resetDetail } from '../features/detail/detail-store.ts'
 import {
   dropProject,
@@ -8,6 +9,7 @@ import {
   putProject,
   selectedProject,
   selectedRoot,
+  selectProject,
   setCheckpointDialog,
   showScreen,
   showTab,
@@ -16,7 +18,7 @@ import {
 import { bringBack } from '../features/restore/restore-store.ts'
 import { openSnapshot, resetTimeline } from '../features/timeline/timeline-store.ts'
 import { refreshQueries } from '../service/use-query.ts'
-import { attempt, showToast } from '../ui/toasts.tsx'
+import { attempt, dismissToast, showToast } from '../ui/toasts.tsx'
 
 function runCommand(command: Extract<DesktopEvent, { type: 'command' }>['command']): void {
   const hasProject = selectedProject(useProjects.getState()) !== undefined
@@ -31,9 +33,20 @@ function runCommand(command: Extract<DesktopEvent, { type: 'command' }>['command
 }
 
 /** After a deletion the plan is already open, so one more click has the files back. */
-function openNotice(projectId: string, { kind, root, snapshot_id }: Notice): void {
+function openNotice(projectId: string, { kind, root, snapshot_id, board }: Notice): void {
+  if (board) return openBoard(projectId, board.task_id)
   openSnapshot(projectId, root, snapshot_id)
   if (kind === 'deletion' && snapshot_id !== null) attempt(bringBack(root, snapshot_id))
+}
+
+const episodeTopic = (projectId: string, episode: string): string => `${projectId} ${episode}`
+
+function showNotice(projectId: string, notice: Notice): void {
+  const { kind, title, body, board } = notice
+  // The board says it already.
+  if (board && shownBoard(useProjects.getState()) === projectId) return
+  const action = { label: kind === 'deletion' ? 'Bring them back' : 'Show', run: () => openNotice(projectId, notice) }
+  showToast({ tone: 'warning', title, body, action }, board && episodeTopic(projectId, board.episode))
 }
 
 function handle(event: WindowEvent): void {
@@ -45,17 +58,12 @@ function handle(event: WindowEvent): void {
     case 'data':
       if (event.project_id === selectedProject(useProjects.getState())?.id) void refreshQueries()
       return
-    case 'notice': {
-      const { kind, title, body } = event.notice
-      const run = (): void => openNotice(event.project_id, event.notice)
-      showToast({
-        tone: 'warning',
-        title,
-        body,
-        action: { label: kind === 'deletion' ? 'Bring them back' : 'Show', run },
-      })
-      return
-    }
+    case 'notice':
+      return showNotice(event.project_id, event.notice)
+    case 'episode-ended':
+      return dismissToast(episodeTopic(event.project_id, event.episode))
+    case 'show':
+      return event.board ? openBoard(event.project_id, event.board.task_id) : selectProject(event.project_id)
     case 'open':
       return openNotice(event.project_id, event.notice)
     case 'command':
@@ -67,6 +75,7 @@ function handle(event: WindowEvent): void {
 export function connectWindow(): () => void {
   const stopEvents = window.belay.subscribe(handle)
   const stopResetting = useProjects.subscribe((state, before) => {
+    if (shownBoard(state) !== shownBoard(before)) closeBoardDialog()
     if (selectedRoot(state) === selectedRoot(before)) return
     resetTimeline()
     resetDetail()

@@ -1,7 +1,8 @@
-import type { ReactNode } from 'react'
+import { useId, type ReactNode } from 'react'
 import { Tab, TabList, TabPanel, Tabs } from 'react-aria-components'
 import type { ProjectSummary } from '../../shared/projects.ts'
 import { ActivityPage } from '../features/activity/activity-page.tsx'
+import { BoardPage } from '../features/board/board-page.tsx'
 import { DetailPane } from '../features/detail/detail-pane.tsx'
 import { CheckpointDialog } from '../features/projects/checkpoint-dialog.tsx'
 import { ProjectBanners } from '../features/projects/project-banners.tsx'
@@ -16,6 +17,7 @@ import styles from './app.module.css'
 
 const TABS: readonly { readonly id: TabId; readonly label: string; readonly page: ReactNode }[] = [
   { id: 'timeline', label: 'Timeline', page: <TimelinePage detail={DetailPane} /> },
+  { id: 'board', label: 'Board', page: <BoardPage /> },
   { id: 'activity', label: 'Activity', page: <ActivityPage /> },
   { id: 'settings', label: 'Settings', page: <SettingsPage /> },
 ]
@@ -23,6 +25,8 @@ const TABS: readonly { readonly id: TabId; readonly label: string; readonly page
 export function ProjectView({ project, dir }: { readonly project: ProjectSummary; readonly dir: string }): ReactNode {
   const tab = useProjects((state) => state.tab)
   const checkpointDialog = useProjects((state) => state.checkpointDialog)
+  const waiting = project.attention.length
+  const badgeId = useId()
   return (
     <ProjectScope project={project} dir={dir}>
       <Tabs className={styles.tabs} selectedKey={tab} onSelectionChange={(key) => showTab(key as TabId)}>
@@ -30,8 +34,18 @@ export function ProjectView({ project, dir }: { readonly project: ProjectSummary
           <h1 title={visible(project.path)}>{visible(project.name)}</h1>
           <TabList className={styles.tabList} aria-label="Views">
             {TABS.map(({ id, label }) => (
-              <Tab key={id} id={id} className={styles.tab}>
+              <Tab
+                key={id}
+                id={id}
+                className={styles.tab}
+                {...(id === 'board' && waiting > 0 && { 'aria-describedby': badgeId })}
+              >
                 {label}
+                {id === 'board' && waiting > 0 && (
+                  <span id={badgeId} className={styles.badge} aria-hidden aria-label={`${waiting} to attend to`}>
+                    {waiting}
+                  </span>
+                )}
               </Tab>
             ))}
           </TabList>

@@ -5,7 +5,7 @@ import styles from './dialog.module.css'
 interface DialogProps {
   readonly title: ReactNode
   readonly subtitle?: ReactNode
-  readonly size?: 'small' | 'large'
+  readonly size?: 'small' | 'large' | 'wide'
   readonly role?: 'dialog' | 'alertdialog'
   readonly onClose: () => void
   readonly footer: ReactNode

@@ -67,13 +67,15 @@ export interface MenuAction {
 export function MoreMenu({
   label,
   actions,
+  compact = false,
 }: {
   readonly label: string
+  readonly compact?: boolean
   readonly actions: readonly MenuAction[]
 }): ReactNode {
   return (
     <Aria.MenuTrigger>
-      <Button icon={Ellipsis} aria-label={label} />
+      <Button icon={Ellipsis} aria-label={label} {...(compact && { variant: 'quiet', size: 'small' })} />
       <Aria.Popover className={styles.popover} placement="bottom end" offset={4}>
         <Aria.Menu className={styles.list}>
           {actions.map(({ label: text, icon: Icon, danger, run }) => (

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react'
 import { ProgressBar } from 'react-aria-components'
+import type { Tone } from './tone.ts'
 import styles from './progress.module.css'
 
 interface ProgressProps {
@@ -7,13 +8,16 @@ interface ProgressProps {
   readonly value: number
   /** Null while the total is unknown. */
   readonly max: number | null
+  /** Takes the place of the accent colour. */
+  readonly tone?: Tone | undefined
 }
 
-export function Progress({ label, value, max }: ProgressProps): ReactNode {
+export function Progress({ label, value, max, tone }: ProgressProps): ReactNode {
   return (
     <ProgressBar
       className={styles.track}
       aria-label={label}
+      data-tone={tone}
       value={value}
       maxValue={max || 1}
       isIndeterminate={max === null}

@@ -23,13 +23,24 @@ interface Message {
 
 const queue = new ToastQueue<Message>({ maxVisibleToasts: 3 })
 
-/** An error stays until it is dismissed; anything else leaves by itself. */
-export function showToast(message: Message): void {
-  queue.add(message, message.tone === 'danger' ? {} : { timeout: message.action ? 20_000 : 5000 })
+const keysByTopic = new Map<string, string>()
+
+/** An error stays until it is dismissed; anything else leaves by itself. A toast replaces any other on its topic. */
+export function showToast(message: Message, topic?: string): void {
+  const timing = message.tone === 'danger' ? {} : { timeout: message.action ? 20_000 : 5000 }
+  if (topic === undefined) return void queue.add(message, timing)
+  dismissToast(topic)
+  keysByTopic.set(topic, queue.add(message, { ...timing, onClose: () => keysByTopic.delete(topic) }))
+}
+
+export function dismissToast(topic: string): void {
+  const key = keysByTopic.get(topic)
+  if (key !== undefined) queue.close(key)
 }
 
 export function dismissToasts(): void {
   queue.clear()
+  keysByTopic.clear()
 }
 
 export function showError(error: ErrorReport): void {

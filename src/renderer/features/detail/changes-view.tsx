@@ -1,22 +1,19 @@
 import { CircleCheck, SearchX } from 'lucide-react'
 import { useMemo, useState, type ReactNode } from 'react'
-import { ListBoxItem } from 'react-aria-components'
 import { counted } from '../../../shared/format.ts'
-import type { Change } from '../../../shared/snapshots.ts'
 import { useQuery } from '../../service/use-query.ts'
 import { SearchField } from '../../ui/fields.tsx'
 import { Picker, type PickerOption } from '../../ui/menus.tsx'
 import { EmptyState, Pending } from '../../ui/states.tsx'
-import { FilePath, LineCounts, Muted } from '../../ui/text.tsx'
+import { Muted } from '../../ui/text.tsx'
 import { formatMoment, startOfDayMs } from '../../ui/time-format.ts'
 import { useClock } from '../../ui/time.tsx'
-import { VirtualList } from '../../ui/virtual-list.tsx'
 import { visible } from '../../ui/visible.ts'
 import { useDir } from '../projects/project-scope.tsx'
 import type { SelectionProps } from '../timeline/timeline-page.tsx'
 import { NOW, useTimeline } from '../timeline/timeline-store.ts'
-import { ChangeMark } from './change-mark.tsx'
 import { compareWith, selectFile, useDetail } from './detail-store.ts'
+import { FileList } from './file-list.tsx'
 import { FilePane } from './file-pane.tsx'
 import { rangeOf } from './versions.ts'
 import styles from './detail.module.css'
@@ -53,7 +50,9 @@ export function ChangesView({ snapshots, selectedId }: SelectionProps): ReactNod
             <SearchField label="Filter files" value={filter} onChange={setFilter} />
           </div>
         )}
-        {change && <FileList key={`${range.from} ${range.to}`} changes={changes} path={change.path} />}
+        {change && (
+          <FileList key={`${range.from} ${range.to}`} changes={changes} path={change.path} onSelect={selectFile} />
+        )}
       </div>
       <div className={styles.file}>
         {change && <FilePane snapshots={snapshots} selectedId={selectedId} range={range} change={change} />}
@@ -89,33 +88,5 @@ function ComparePicker({ snapshots, selectedId, otherId }: SelectionProps & { re
   }, [snapshots, selectedId, otherId, todayMs])
   return (
     <Picker label="Compared with" value={otherId} options={options} onChange={(id) => compareWith(selectedId, id)} />
-  )
-}
-
-function FileList({ changes, path }: { readonly changes: readonly Change[]; readonly path: string }): ReactNode {
-  return (
-    <VirtualList
-      className={styles.fileList}
-      aria-label="Changed files"
-      items={changes}
-      rowHeight={28}
-      selectionMode="single"
-      selectionBehavior="replace"
-      disallowEmptySelection
-      selectedKeys={[path]}
-      onSelectionChange={([key]) => {
-        if (typeof key === 'string') selectFile(key)
-      }}
-    >
-      {(change) => (
-        <ListBoxItem id={change.path} textValue={change.path} className={styles.fileRow}>
-          <ChangeMark status={change.status} />
-          <FilePath path={change.path} />
-          <span className={styles.fileSize}>
-            {change.binary ? <Muted>binary</Muted> : <LineCounts added={change.added} removed={change.removed} />}
-          </span>
-        </ListBoxItem>
-      )}
-    </VirtualList>
   )
 }

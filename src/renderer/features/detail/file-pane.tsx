@@ -3,24 +3,14 @@ import { useState, type ReactNode } from 'react'
 import type { Change } from '../../../shared/snapshots.ts'
 import { useQuery } from '../../service/use-query.ts'
 import { Button, IconButton } from '../../ui/button.tsx'
-import { ErrorBoundary } from '../../ui/error-boundary.tsx'
-import { Pending } from '../../ui/states.tsx'
-import { FilePath, Muted } from '../../ui/text.tsx'
-import { Segmented } from '../../ui/toggles.tsx'
-import { FileDiffView } from '../diff/file-diff-view.tsx'
-import { usePreferences } from '../preferences/use-preferences.ts'
+import { Muted } from '../../ui/text.tsx'
 import { useDir } from '../projects/project-scope.tsx'
 import { openRestore } from '../restore/restore-store.ts'
 import type { SelectionProps } from '../timeline/timeline-page.tsx'
 import { NOW } from '../timeline/timeline-store.ts'
+import { FileChange } from './file-change.tsx'
 import { FileHistoryDialog } from './file-history-dialog.tsx'
 import { lastHolder, type Range } from './versions.ts'
-import styles from './detail.module.css'
-
-const DIFF_STYLES = [
-  { value: 'unified', label: 'Unified' },
-  { value: 'split', label: 'Split' },
-] as const
 
 interface FilePaneProps extends SelectionProps {
   readonly range: Range
@@ -28,38 +18,14 @@ interface FilePaneProps extends SelectionProps {
 }
 
 export function FilePane(props: FilePaneProps): ReactNode {
-  const {
-    range,
-    change: { path, binary },
-  } = props
-  const diff = useQuery('changes.file', { dir: useDir(), ...range, path }, { fixed: range.to !== NOW })
-  const preferences = usePreferences()
-  const diffStyle = preferences.value?.diff_style ?? 'unified'
+  const { range, change } = props
   const [historyOf, setHistoryOf] = useState<string | null>(null)
   return (
     <>
-      <div className={styles.fileBar}>
-        <code>
-          <FilePath path={path} />
-        </code>
-        {!binary && (
-          <Segmented
-            label="Diff layout"
-            options={DIFF_STYLES}
-            value={diffStyle}
-            onChange={(diff_style) => preferences.change({ diff_style })}
-          />
-        )}
-        <IconButton label="File history" size="small" icon={History} onPress={() => setHistoryOf(path)} />
+      <FileChange dir={useDir()} range={range} change={change}>
+        <IconButton label="File history" size="small" icon={History} onPress={() => setHistoryOf(change.path)} />
         <RestoreFile {...props} />
-      </div>
-      <ErrorBoundary key={`${range.from} ${range.to} ${path}`}>
-        {diff.value ? (
-          <FileDiffView diff={diff.value} diffStyle={diffStyle} />
-        ) : (
-          <Pending query={diff} label="Reading the file…" />
-        )}
-      </ErrorBoundary>
+      </FileChange>
       {historyOf !== null && <FileHistoryDialog path={historyOf} onClose={() => setHistoryOf(null)} />}
     </>
   )

@@ -1,4 +1,5 @@
 import { CircleDashed, FolderX, Pause, ShieldCheck, ShieldOff, TriangleAlert, type LucideIcon } from 'lucide-react'
+import type { Attention } from '../../../shared/board.ts'
 import type { OffSwitch, ProjectState, ProjectSummary } from '../../../shared/projects.ts'
 import type { Tone } from '../../ui/tone.ts'
 
@@ -28,4 +29,22 @@ export const OFF_SWITCHES: Readonly<Record<OffSwitch, { readonly label: string; 
 
 export function lookOf({ state, off_switch }: ProjectSummary): StateLook {
   return state === 'paused' && off_switch ? { ...STATES.paused, label: OFF_SWITCHES[off_switch].label } : STATES[state]
+}
+
+const ATTENTION_COUNTS: Readonly<Record<Attention['kind'], (count: number) => string>> = {
+  question: (count) => `${count} gone quiet`,
+  stalled: (count) => `${count} stalled`,
+  failed: (count) => `${count} failed`,
+  needs_input: (count) => `${count} ${count === 1 ? 'needs' : 'need'} input`,
+  blocking: (count) => `${count} blocking`,
+  agent_exited: (count) => `${count} left unfinished`,
+  context: () => 'Context nearly full',
+}
+
+/** What the board needs the user for, in a few words. Null when it needs nothing. */
+export function attentionLabel({ attention }: ProjectSummary): string | null {
+  const [first] = attention
+  if (!first) return null
+  const alike = attention.every(({ kind }) => kind === first.kind)
+  return alike ? ATTENTION_COUNTS[first.kind](attention.length) : `${attention.length} need attention`
 }

@@ -4,7 +4,7 @@ import type { ProjectSummary } from '../../../shared/projects.ts'
 import { call } from '../../service/bridge.ts'
 import { attempt } from '../../ui/toasts.tsx'
 
-export type TabId = 'timeline' | 'activity' | 'settings'
+export type TabId = 'timeline' | 'board' | 'activity' | 'settings'
 export type ScreenId = 'project' | 'add' | 'preferences'
 
 interface ProjectsState {

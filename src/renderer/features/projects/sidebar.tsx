@@ -1,4 +1,4 @@
-import { Plus, SlidersHorizontal } from 'lucide-react'
+import { BellRing, Plus, SlidersHorizontal } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { Button } from 'react-aria-components'
 import type { ProjectSummary } from '../../../shared/projects.ts'
@@ -7,7 +7,7 @@ import { Time } from '../../ui/time.tsx'
 import { attempt } from '../../ui/toasts.tsx'
 import { visible } from '../../ui/visible.ts'
 import { pickProject } from '../add-project/add-project-store.ts'
-import { lookOf } from './project-state.ts'
+import { attentionLabel, lookOf } from './project-state.ts'
 import { selectedProject, selectProject, showScreen, useProjects } from './projects-store.ts'
 import styles from './sidebar.module.css'
 
@@ -55,6 +55,7 @@ function ProjectLink({
   readonly isCurrent: boolean
 }): ReactNode {
   const { label, tone, icon: Icon } = lookOf(project)
+  const attention = attentionLabel(project)
   return (
     <Button className={styles.project} aria-current={isCurrent} onPress={() => selectProject(project.id)}>
       <span className={styles.name}>{visible(project.name)}</span>
@@ -68,6 +69,12 @@ function ProjectLink({
           label
         )}
       </span>
+      {attention && (
+        <span className={styles.state} data-tone="warning">
+          <BellRing />
+          {attention}
+        </span>
+      )}
     </Button>
   )
 }

@@ -1,0 +1,102 @@
+import { useId, useState, type ReactNode } from 'react'
+import type { Task } from '../../../shared/tasks.ts'
+import { call } from '../../service/bridge.ts'
+import { refreshQueries } from '../../service/use-query.ts'
+import { ErrorBanner } from '../../ui/banner.tsx'
+import { Button } from '../../ui/button.tsx'
+import { Dialog } from '../../ui/dialog.tsx'
+import { SearchField, TextField } from '../../ui/fields.tsx'
+import { Muted, Sentence } from '../../ui/text.tsx'
+import { Checkbox } from '../../ui/toggles.tsx'
+import { useAction } from '../../ui/use-action.ts'
+import { visible } from '../../ui/visible.ts'
+import { useDir } from '../projects/project-scope.tsx'
+import { closeBoardDialog } from './board-store.ts'
+import styles from './board.module.css'
+
+const LISTED_BLOCKERS = 20
+
+export function AddTaskDialog({ tasks }: { readonly tasks: readonly Task[] }): ReactNode {
+  const dir = useDir()
+  const formId = useId()
+  const [title, setTitle] = useState('')
+  const [blockers, setBlockers] = useState<readonly string[]>([])
+  const open = tasks.filter(({ status, kind }) => status !== 'completed' && kind === 'task')
+  const untitled = title.trim() === ''
+  const add = useAction(async () => {
+    await call('tasks.add', { dir, title, blocked_by: [...blockers] })
+    await refreshQueries()
+    closeBoardDialog()
+  })
+  return (
+    <Dialog
+      title="Add task"
+      onClose={closeBoardDialog}
+      footer={
+        <>
+          <Button onPress={closeBoardDialog}>Cancel</Button>
+          <Button variant="primary" type="submit" form={formId} isDisabled={untitled} isPending={add.pending}>
+            Add
+          </Button>
+        </>
+      }
+    >
+      <form
+        id={formId}
+        onSubmit={(event) => {
+          event.preventDefault()
+          if (!untitled) add.run()
+        }}
+      >
+        <TextField
+          label="Title"
+          placeholder="Write the release notes"
+          value={title}
+          onChange={setTitle}
+          maxLength={10_000}
+          // oxlint-disable-next-line jsx-a11y/no-autofocus -- the dialog's only required field
+          autoFocus
+        />
+      </form>
+      {open.length > 0 && <BlockerChoice tasks={open} chosen={blockers} onChange={setBlockers} />}
+      {add.error && <ErrorBanner error={add.error} />}
+    </Dialog>
+  )
+}
+
+interface BlockerChoiceProps {
+  readonly tasks: readonly Task[]
+  readonly chosen: readonly string[]
+  readonly onChange: (chosen: readonly string[]) => void
+}
+
+function BlockerChoice({ tasks, chosen, onChange }: BlockerChoiceProps): ReactNode {
+  const [search, setSearch] = useState('')
+  const wanted = search.trim().toLowerCase()
+  const matches = tasks.filter(({ id, title }) => `${id} ${title}`.toLowerCase().includes(wanted))
+  const listed = new Set([...matches.slice(0, LISTED_BLOCKERS).map(({ id }) => id), ...chosen])
+  return (
+    <fieldset className={styles.blockers}>
+      <legend>Waits for (optional)</legend>
+      {tasks.length > LISTED_BLOCKERS && <SearchField label="Find a task" value={search} onChange={setSearch} />}
+      <ul>
+        {tasks
+          .filter(({ id }) => listed.has(id))
+          .map(({ id, title }) => (
+            <li key={id}>
+              <Checkbox
+                isSelected={chosen.includes(id)}
+                onChange={(on) => onChange(on ? [...chosen, id] : chosen.filter((other) => other !== id))}
+              >
+                <span className={styles.oneLine}>
+                  <Muted>{visible(id)}</Muted> <Sentence text={title} />
+                </span>
+              </Checkbox>
+            </li>
+          ))}
+      </ul>
+      {matches.length === 0 && <Muted>No open task matches.</Muted>}
+      {matches.length > LISTED_BLOCKERS && <Muted>Search to find the others.</Muted>}
+    </fieldset>
+  )
+}

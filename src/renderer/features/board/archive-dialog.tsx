@@ -1,0 +1,53 @@
+import { Archive } from 'lucide-react'
+import { useState, type ReactNode } from 'react'
+import { SOURCE_NAMES } from '../../../shared/tasks.ts'
+import { useQuery } from '../../service/use-query.ts'
+import { Button } from '../../ui/button.tsx'
+import { Dialog } from '../../ui/dialog.tsx'
+import { EmptyState, Pending } from '../../ui/states.tsx'
+import { Muted } from '../../ui/text.tsx'
+import { Time } from '../../ui/time.tsx'
+import { useDir } from '../projects/project-scope.tsx'
+import { closeBoardDialog } from './board-store.ts'
+import { ABORTED_LOOK } from './looks.ts'
+import { TaskLink } from './task-link.tsx'
+import { LookPill, StatusPill } from './task-marks.tsx'
+import styles from './board.module.css'
+
+const PAGE_TASKS = 50
+
+export function ArchiveDialog(): ReactNode {
+  const query = useQuery('tasks.list', { dir: useDir(), archived: true })
+  const [limit, setLimit] = useState(PAGE_TASKS)
+  const tasks = query.value
+  return (
+    <Dialog
+      title="Archive"
+      subtitle="Old and cleared cards, newest first."
+      size="large"
+      onClose={closeBoardDialog}
+      footer={<Button onPress={closeBoardDialog}>Close</Button>}
+    >
+      {!tasks && <Pending query={query} label="Loading the archive…" />}
+      {tasks?.length === 0 && <EmptyState icon={Archive} title="Nothing has been archived yet" />}
+      <ul>
+        {tasks?.slice(0, limit).map(({ id, title, source, status, aborted, ended_at }) => (
+          <li key={id} className={styles.archived}>
+            <TaskLink id={id} title={title} />
+            <Muted>
+              {SOURCE_NAMES[source]}
+              {ended_at && (
+                <>
+                  {' '}
+                  · <Time at={ended_at} />
+                </>
+              )}
+            </Muted>
+            {aborted ? <LookPill look={ABORTED_LOOK} /> : <StatusPill status={status} />}
+          </li>
+        ))}
+      </ul>
+      {tasks && tasks.length > limit && <Button onPress={() => setLimit(limit + PAGE_TASKS)}>Show older</Button>}
+    </Dialog>
+  )
+}

@@ -1,0 +1,95 @@
+import { Archive, CheckCheck, Plus, SquareKanban } from 'lucide-react'
+import type { ReactNode } from 'react'
+import type { Board } from '../../../shared/board.ts'
+import { useQuery } from '../../service/use-query.ts'
+import { Banner, ErrorBanner } from '../../ui/banner.tsx'
+import { Button } from '../../ui/button.tsx'
+import { EmptyState, Pending } from '../../ui/states.tsx'
+import { Sentence } from '../../ui/text.tsx'
+import { useDir } from '../projects/project-scope.tsx'
+import { AddTaskDialog } from './add-task-dialog.tsx'
+import { ArchiveDialog } from './archive-dialog.tsx'
+import { openBoardDialog, useBoardDialog } from './board-store.ts'
+import { ChecklistPicker } from './checklist-picker.tsx'
+import { Columns } from './columns/columns.tsx'
+import { CommandButton } from './command-button.tsx'
+import { HandoffDialog } from './documents/handoff-dialog.tsx'
+import { StatusCheckDialog } from './documents/status-check-dialog.tsx'
+import { AttentionPanel } from './summary/attention-panel.tsx'
+import { MissingLists } from './summary/missing-lists.tsx'
+import { ResourcesPanel } from './summary/resources-panel.tsx'
+import { clearTasks } from './task-commands.ts'
+import { TaskDialog } from './task/task-dialog.tsx'
+import styles from './board.module.css'
+
+export function BoardPage(): ReactNode {
+  const query = useQuery('board.get', { dir: useDir() })
+  const board = query.value
+  if (!board) return <Pending query={query} label="Loading the board…" />
+  return (
+    <div className={styles.page}>
+      {query.error && <ErrorBanner error={query.error} actions={<Button onPress={query.retry}>Try again</Button>} />}
+      <div className={styles.summary}>
+        <AttentionPanel board={board} />
+        <ResourcesPanel resources={board.resources} />
+      </div>
+      <MissingLists activity={board.agents} />
+      {board.checklist.problem && <Banner tone="warning" title={<Sentence text={board.checklist.problem} />} />}
+      <Toolbar board={board} />
+      {board.tasks.length > 0 ? (
+        <Columns tasks={board.tasks} />
+      ) : (
+        <div className={styles.empty}>
+          <EmptyState icon={SquareKanban} title="No tasks on the board">
+            A connected agent's tasks appear here as it works. You can also add your own, or follow a Markdown
+            checklist.
+          </EmptyState>
+        </div>
+      )}
+      <OpenDialog board={board} />
+    </div>
+  )
+}
+
+function Toolbar({ board }: { readonly board: Board }): ReactNode {
+  const dir = useDir()
+  const completed = board.tasks.filter(({ status }) => status === 'completed').map(({ id }) => id)
+  return (
+    <div className={styles.toolbar}>
+      <Button size="small" icon={Plus} onPress={() => openBoardDialog('add')}>
+        Add task
+      </Button>
+      <ChecklistPicker checklist={board.checklist} />
+      <span className={styles.spacer} />
+      <CommandButton
+        variant="quiet"
+        size="small"
+        icon={CheckCheck}
+        isDisabled={completed.length === 0}
+        run={() => clearTasks(dir, completed)}
+      >
+        Clear completed
+      </CommandButton>
+      <Button variant="quiet" size="small" icon={Archive} onPress={() => openBoardDialog('archive')}>
+        Archive{board.archived_total > 0 && ` (${board.archived_total.toLocaleString('en-US')})`}
+      </Button>
+    </div>
+  )
+}
+
+function OpenDialog({ board }: { readonly board: Board }): ReactNode {
+  const dialog = useBoardDialog((state) => state.dialog)
+  if (!dialog) return null
+  switch (dialog.kind) {
+    case 'task':
+      return <TaskDialog id={dialog.id} tasks={board.tasks} />
+    case 'add':
+      return <AddTaskDialog tasks={board.tasks} />
+    case 'archive':
+      return <ArchiveDialog />
+    case 'check':
+      return <StatusCheckDialog />
+    case 'handoff':
+      return <HandoffDialog />
+  }
+}

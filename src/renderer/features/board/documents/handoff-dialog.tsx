@@ -1,0 +1,61 @@
+import { Copy, Download } from 'lucide-react'
+import type { ReactNode } from 'react'
+import { call } from '../../../service/bridge.ts'
+import { useQuery } from '../../../service/use-query.ts'
+import { Button } from '../../../ui/button.tsx'
+import { Dialog } from '../../../ui/dialog.tsx'
+import { Pending } from '../../../ui/states.tsx'
+import { attempt, showToast } from '../../../ui/toasts.tsx'
+import { folderName } from '../../../ui/visible.ts'
+import { useDir } from '../../projects/project-scope.tsx'
+import { closeBoardDialog } from '../board-store.ts'
+import { CommandButton } from '../command-button.tsx'
+import { copyText } from '../task-commands.ts'
+import { MarkdownView } from './markdown-view.tsx'
+
+async function saveHandoff(dir: string): Promise<void> {
+  const target = await call('desktop.pickSaveFile', {
+    title: 'Save the handoff',
+    name: `${folderName(dir)}-handoff.md`,
+  })
+  if (target === null) return
+  const { file } = await call('board.saveHandoff', { dir, file: target })
+  const run = (): void => attempt(call('desktop.reveal', { path: file }))
+  showToast({ tone: 'success', title: 'Saved the handoff', body: folderName(file), action: { label: 'Show', run } })
+}
+
+export function HandoffDialog(): ReactNode {
+  const dir = useDir()
+  // Fixed, so that the text holds still while it is read.
+  const query = useQuery('board.handoff', { dir }, { fixed: true })
+  const markdown = query.value
+  return (
+    <Dialog
+      title="Handoff"
+      subtitle="Give this to a new conversation, or to whoever carries on."
+      size="wide"
+      onClose={closeBoardDialog}
+      footer={
+        <>
+          <Button onPress={closeBoardDialog}>Close</Button>
+          {markdown !== undefined && (
+            <>
+              <CommandButton icon={Download} run={() => saveHandoff(dir)}>
+                Save…
+              </CommandButton>
+              <CommandButton variant="primary" icon={Copy} run={() => copyText(markdown, 'the handoff')}>
+                Copy as Markdown
+              </CommandButton>
+            </>
+          )}
+        </>
+      }
+    >
+      {markdown === undefined ? (
+        <Pending query={query} label="Writing the handoff…" />
+      ) : (
+        <MarkdownView markdown={markdown} />
+      )}
+    </Dialog>
+  )
+}

@@ -1,0 +1,96 @@
+import { ListRestart, OctagonX, RotateCcw, SkipForward, TriangleAlert, type LucideIcon } from 'lucide-react'
+import { useId, useState, type ReactNode } from 'react'
+import { Button } from 'react-aria-components'
+import type { Anomaly } from '../../../../shared/tasks.ts'
+import { Sentence } from '../../../ui/text.tsx'
+import { attempt } from '../../../ui/toasts.tsx'
+import { useDir } from '../../projects/project-scope.tsx'
+import { ANSWER_NAMES } from '../looks.ts'
+import { answerTask } from '../task-commands.ts'
+import styles from './anomaly.module.css'
+
+const CLASS_NAMES: Readonly<Record<Anomaly['class'], string>> = {
+  transient: 'Transient',
+  systematic: 'Systematic',
+  blocking: 'Blocking',
+  stalled: 'Stalled',
+  fatal: 'Fatal',
+}
+
+interface Choice {
+  readonly answer: Anomaly['recommended']
+  readonly icon: LucideIcon
+  readonly effect: string
+}
+
+const CHOICES: readonly Choice[] = [
+  { answer: 'retry', icon: RotateCcw, effect: 'Put it back in Pending, to be tried again.' },
+  { answer: 'replan', icon: ListRestart, effect: 'Abort it, and ask the agent for a new approach.' },
+  { answer: 'skip', icon: SkipForward, effect: 'Abort it, and review the tasks that wait for it.' },
+  { answer: 'halt', icon: OctagonX, effect: 'Tell the agent to stop, and write a handoff.' },
+]
+
+export function AnomalyView({ anomaly }: { readonly anomaly: Anomaly }): ReactNode {
+  const dir = useDir()
+  const id = useId()
+  const [answering, setAnswering] = useState(false)
+
+  function give(answer: Choice['answer']): void {
+    if (answering) return
+    setAnswering(true)
+    attempt(answerTask(dir, anomaly.task, answer).finally(() => setAnswering(false)))
+  }
+
+  const mild = anomaly.class === 'stalled' || anomaly.class === 'blocking'
+  return (
+    <section className={styles.box} aria-labelledby={id} data-tone={mild ? 'warning' : 'danger'}>
+      <div className={styles.heading}>
+        <TriangleAlert />
+        <h3 id={id}>Anomaly: {CLASS_NAMES[anomaly.class]}</h3>
+      </div>
+      <dl className={styles.facts}>
+        <dt>What happened</dt>
+        <dd>
+          <Sentence text={anomaly.happened} />
+        </dd>
+        {anomaly.evidence.length > 0 && (
+          <>
+            <dt>Evidence</dt>
+            <dd>
+              <ul>
+                {anomaly.evidence.map((line, index) => (
+                  <li key={index}>
+                    <Sentence text={line} />
+                  </li>
+                ))}
+              </ul>
+            </dd>
+          </>
+        )}
+        <dt>Recommended</dt>
+        <dd>
+          <strong>{ANSWER_NAMES[anomaly.recommended]}.</strong> <Sentence text={anomaly.why} />
+        </dd>
+      </dl>
+      <div className={styles.choices}>
+        {CHOICES.map(({ answer, icon: Icon, effect }) => (
+          <Button
+            key={answer}
+            className={styles.choice}
+            aria-label={ANSWER_NAMES[answer]}
+            aria-describedby={`${id}-${answer}`}
+            data-recommended={answer === anomaly.recommended}
+            onPress={() => give(answer)}
+          >
+            <strong>
+              <Icon />
+              {ANSWER_NAMES[answer]}
+              {answer === anomaly.recommended && <small>Recommended</small>}
+            </strong>
+            <span id={`${id}-${answer}`}>{effect}</span>
+          </Button>
+        ))}
+      </div>
+    </section>
+  )
+}

@@ -1,0 +1,35 @@
+import { CircleCheck, Clock, Copy } from 'lucide-react'
+import type { ReactNode } from 'react'
+import { AGENT_NAMES } from '../../../../shared/agents.ts'
+import type { GivenAnswer } from '../../../../shared/tasks.ts'
+import { Sentence } from '../../../ui/text.tsx'
+import { Time } from '../../../ui/time.tsx'
+import { CommandButton } from '../command-button.tsx'
+import { ANSWER_NAMES } from '../looks.ts'
+import { copyText } from '../task-commands.ts'
+import styles from './anomaly.module.css'
+
+export function AnswerView({ given: { answer, prompt, delivered } }: { readonly given: GivenAnswer }): ReactNode {
+  return (
+    <section className={styles.box} aria-label="Your answer" data-tone={delivered ? 'success' : 'info'}>
+      <div className={styles.heading}>
+        {delivered ? <CircleCheck /> : <Clock />}
+        <h3>You chose {ANSWER_NAMES[answer]}</h3>
+        <span className={styles.delivery}>
+          <output>
+            {delivered
+              ? `Delivered to ${AGENT_NAMES[delivered.agent]}`
+              : 'Not delivered yet. A connected agent gets it at its next step.'}
+          </output>{' '}
+          {delivered && <Time at={delivered.at} />}
+        </span>
+        <CommandButton size="small" icon={Copy} run={() => copyText(prompt, 'the prompt')}>
+          Copy prompt
+        </CommandButton>
+      </div>
+      <p className={styles.prompt}>
+        <Sentence text={prompt} />
+      </p>
+    </section>
+  )
+}

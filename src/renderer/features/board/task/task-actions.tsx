@@ -1,0 +1,47 @@
+import { Archive, Search, Undo2 } from 'lucide-react'
+import type { ReactNode } from 'react'
+import type { TaskDetail } from '../../../../shared/tasks.ts'
+import { Button } from '../../../ui/button.tsx'
+import { useDir } from '../../projects/project-scope.tsx'
+import { openRestore } from '../../restore/restore-store.ts'
+import { closeBoardDialog } from '../board-store.ts'
+import { CommandButton } from '../command-button.tsx'
+import { answerTask, clearTasks } from '../task-commands.ts'
+import styles from './task.module.css'
+
+/** The row of buttons under an open card. */
+export function TaskActions({ task }: { readonly task: TaskDetail }): ReactNode {
+  const dir = useDir()
+  const { id, root, status, situation, archived, before_id } = task
+
+  function restore(snapshotId: string): void {
+    closeBoardDialog()
+    openRestore({ dir: root, request: { action: 'restore', id: snapshotId } })
+  }
+
+  return (
+    <>
+      <span className={styles.actions}>
+        {before_id !== null && (
+          <Button icon={Undo2} onPress={() => restore(before_id)}>
+            Restore to before this task
+          </Button>
+        )}
+        {!archived && (
+          <CommandButton variant="quiet" icon={Archive} run={() => clearTasks(dir, [id]).then(closeBoardDialog)}>
+            Clear
+          </CommandButton>
+        )}
+      </span>
+      {!archived && (situation === 'question' || status === 'stalled') && (
+        <CommandButton run={() => answerTask(dir, id, 'wait')}>Keep waiting</CommandButton>
+      )}
+      {!archived && status === 'in_progress' && (
+        <CommandButton icon={Search} run={() => answerTask(dir, id, 'investigate')}>
+          Investigate
+        </CommandButton>
+      )}
+      <Button onPress={closeBoardDialog}>Close</Button>
+    </>
+  )
+}

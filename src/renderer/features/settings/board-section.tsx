@@ -1,0 +1,82 @@
+import { useState, type ReactNode } from 'react'
+import { useQuery } from '../../service/use-query.ts'
+import { Banner, ErrorBanner } from '../../ui/banner.tsx'
+import { Button } from '../../ui/button.tsx'
+import { TextField } from '../../ui/fields.tsx'
+import { Row, Section } from '../../ui/page.tsx'
+import { Sentence } from '../../ui/text.tsx'
+import { useDir } from '../projects/project-scope.tsx'
+import { NumberRow } from './setting-rows.tsx'
+import { useSetting } from './use-setting.ts'
+import styles from './settings.module.css'
+
+export function BoardSection(): ReactNode {
+  const problem = useQuery('board.get', { dir: useDir() }).value?.checklist.problem
+  return (
+    <Section title="Board">
+      <TextRow
+        setting="verify.command"
+        title="Verify command"
+        description="Belay runs it in the project after each task. If it fails, the task moves to Failed."
+        example="npm test"
+      />
+      <NumberRow
+        setting="status.poll_minutes"
+        title="Check the status every"
+        description="Nothing is raised about a task that has been silent for less than this."
+        unit="minutes"
+      />
+      <NumberRow
+        setting="status.stall_factor"
+        title="Call a task stalled after"
+        description="Its silence, against the usual time of similar tasks."
+        unit="× usual"
+      />
+      <TextRow
+        setting="tasks.checklist"
+        title="Markdown checklist"
+        description="A file in the project whose items become cards."
+        example="TODO.md"
+      >
+        {problem && <Banner tone="warning" title={<Sentence text={problem} />} />}
+      </TextRow>
+    </Section>
+  )
+}
+
+interface TextRowProps {
+  readonly setting: 'verify.command' | 'tasks.checklist'
+  readonly title: string
+  readonly description: string
+  readonly example: string
+  readonly children?: ReactNode
+}
+
+/** Saved only on request, so that a half-typed command is never run. Saving nothing turns it off. */
+function TextRow({ setting, title, description, example, children }: TextRowProps): ReactNode {
+  const { value, set, error } = useSetting(setting)
+  const [draft, setDraft] = useState<string | null>(null)
+  const text = draft ?? value ?? ''
+  const typed = text.trim() || null
+  const form = (
+    <form
+      className={styles.addPattern}
+      onSubmit={(event) => {
+        event.preventDefault()
+        set(typed)
+        setDraft(null)
+      }}
+    >
+      <TextField aria-label={title} placeholder={`e.g. ${example}`} value={text} onChange={setDraft} />
+      <Button type="submit" aria-label={`Save ${title.toLowerCase()}`} isDisabled={typed === value}>
+        Save
+      </Button>
+    </form>
+  )
+  return (
+    <Row title={title} description={description} controls={form}>
+      {error && <ErrorBanner error={error} />}
+      {children}
+    </Row>
+  )
+}
