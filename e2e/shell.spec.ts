@@ -1,14 +1,19 @@
-import { execFile, spawn } from 'node:child_process'
+import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { existsSync, truncateSync } from 'node:fs'
 import path from 'node:path'
-import { promisify } from 'node:util'
-import { IS_ROOT } from './support/belay-app.ts'
 import { expect, test, writeFiles, type BelayApp } from './support/fixtures.ts'
 import { ROOT } from './support/sandbox.ts'
 
 const PREFERENCES_FILE = 'app/preferences.json'
-const DEFAULT_PREFERENCES = { theme: 'system', diff_style: 'unified', last_project_id: null }
+const DEFAULT_PREFERENCES = {
+  theme: 'system',
+  diff_style: 'unified',
+  last_project_id: null,
+  muted_kinds: [],
+  muted_by_project: {},
+  snoozed_until: null,
+}
 
 const windows = (app: BelayApp) =>
   app.electron.evaluate(({ BrowserWindow }) =>
@@ -187,15 +192,9 @@ test.describe('preferences', () => {
 })
 
 test.describe('the process', () => {
-  test('a second instance hands over to the first', async ({ app, sandbox }) => {
-    const program = await app.electron.evaluate(({ BrowserWindow }) => {
-      BrowserWindow.getAllWindows()[0].hide()
-      return process.execPath
-    })
-    await promisify(execFile)(program, [ROOT, ...(IS_ROOT ? ['--no-sandbox'] : [])], {
-      env: sandbox.env,
-      timeout: 60_000,
-    })
+  test('a second instance hands over to the first', async ({ app }) => {
+    await app.electron.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0].hide())
+    await app.launchAgain()
     await expect.poll(() => windows(app)).toMatchObject([{ visible: true }])
   })
 
@@ -241,7 +240,7 @@ test('lost protection raises a notification, whose click opens the project', asy
     window.belay.subscribe((event) => event.type === 'open' && window.heard.push(event.root))
   })
   await app.electron.evaluate(({ BrowserWindow, Notification }) => {
-    // Test machines have no notification daemon, and nobody to click.
+    // A stand-in for the system's notifications, so that this runs on every platform.
     globalThis.shown = []
     Notification.isSupported = () => true
     Notification.prototype.show = function () {

@@ -4,12 +4,14 @@ import { app, clipboard, dialog, shell, type BrowserWindow } from 'electron'
 import type { DESKTOP_METHODS } from '../shared/desktop.ts'
 import { BelayError } from '../shared/errors.ts'
 import type { Handlers } from '../shared/methods.ts'
+import type { LoginItem } from './login/login-item.ts'
+import { snoozeEnd } from './notices/snooze.ts'
 import type { PreferenceStore } from './preference-store.ts'
 import { applyTheme } from './theme.ts'
 
 export type DesktopHandlers = Handlers<typeof DESKTOP_METHODS, BrowserWindow>
 
-export function createDesktopHandlers(preferences: PreferenceStore): DesktopHandlers {
+export function createDesktopHandlers(preferences: PreferenceStore, login: LoginItem): DesktopHandlers {
   // Newer Electron versions no longer let the system remember where the last picker was.
   let pickerFolder = app.getPath('home')
 
@@ -26,6 +28,15 @@ export function createDesktopHandlers(preferences: PreferenceStore): DesktopHand
       const updated = preferences.update(changes)
       applyTheme(updated.theme)
       return updated
+    },
+
+    'desktop.snooze': ({ choice }) => preferences.update({ snoozed_until: snoozeEnd(choice, Date.now()) }),
+
+    'desktop.startAtLogin': () => login.read(),
+
+    'desktop.setStartAtLogin': ({ enabled }) => {
+      login.set(enabled)
+      return login.read()
     },
 
     'desktop.pickFolder': async ({ title }, window) => {

@@ -1,7 +1,8 @@
+import { EventEmitter } from 'node:events'
 import path from 'node:path'
 import { getLogger } from '@logtape/logtape'
 import { BrowserWindow, nativeTheme, screen, type WebFrameMain } from 'electron'
-import type { DesktopEvent, WindowEvent } from '../shared/desktop.ts'
+import type { WindowEvent } from '../shared/desktop.ts'
 import { ICON_FILE } from './icon.ts'
 import { fitBounds, MIN_SIZE } from './placement.ts'
 import type { PreferenceStore } from './preference-store.ts'
@@ -20,19 +21,25 @@ interface Opened {
 }
 
 /** Belay's one window. The app outlives it, so it is made again whenever it is needed. */
-export class MainWindow {
+export class MainWindow extends EventEmitter<{ opened: []; focused: [] }> {
   readonly #origin: string
   readonly #preferences: PreferenceStore
   #opened: Opened | null = null
 
   constructor(origin: string, preferences: PreferenceStore) {
+    super()
     this.#origin = origin
     this.#preferences = preferences
+  }
+
+  get isFocused(): boolean {
+    return this.#opened?.window.isFocused() ?? false
   }
 
   show(): void {
     if (!this.#opened) {
       this.#opened = this.#open()
+      this.emit('opened')
       return
     }
     const { window } = this.#opened
@@ -42,8 +49,12 @@ export class MainWindow {
   }
 
   /** Brings the window forward, and tells its page why. */
-  showWith(event: DesktopEvent): void {
+  showWith(event: WindowEvent): void {
     this.show()
+    this.sendWhenLoaded(event)
+  }
+
+  sendWhenLoaded(event: WindowEvent): void {
     void this.#opened?.loaded.then(() => this.send(event))
   }
 
@@ -81,6 +92,7 @@ export class MainWindow {
 
     const followTheme = (): void => window.setBackgroundColor(windowBackground())
     nativeTheme.on('updated', followTheme)
+    window.on('focus', () => this.emit('focused'))
     window.on('close', () => this.#remember(window))
     window.on('closed', () => {
       nativeTheme.off('updated', followTheme)

@@ -1,12 +1,13 @@
 import { getLogger } from '@logtape/logtape'
 import { app, Menu } from 'electron'
+import { runInBackground } from './background.ts'
 import { createDesktopHandlers } from './desktop-handlers.ts'
 import { hostService } from './host-service.ts'
 import { ICON_FILE } from './icon.ts'
 import { answerCalls } from './ipc.ts'
+import { createLoginItem, HIDDEN_FLAG, startsHidden } from './login/login-item.ts'
 import { MainWindow } from './main-window.ts'
 import { menuTemplate } from './menu.ts'
-import { showNotice } from './notifications.ts'
 import { PreferenceStore } from './preference-store.ts'
 import { servePage } from './protocol.ts'
 import { lockDown } from './security.ts'
@@ -28,15 +29,20 @@ export async function runApp(): Promise<void> {
 
   lockDown()
   const window = new MainWindow(servePage(), preferences)
-  const stopAnswering = answerCalls(window, service, createDesktopHandlers(preferences))
-  const unsubscribe = service.subscribe((event) => {
-    window.send(event)
-    if (event.type !== 'notice') return
-    showNotice(event.notice, () => window.showWith({ ...event, type: 'open' }))
+  const login = createLoginItem({
+    platform: process.platform,
+    env: process.env,
+    system: app,
+    program: process.execPath,
+    checkout: app.isPackaged ? null : app.getAppPath(),
+    switches: app.commandLine.hasSwitch('no-sandbox') ? ['--no-sandbox'] : [],
+    iconFile: ICON_FILE,
   })
+  const stopAnswering = answerCalls(window, service, createDesktopHandlers(preferences, login))
+  const stopBackground = runInBackground(service, window, preferences)
   closeBeforeQuit(async () => {
     stopAnswering()
-    unsubscribe()
+    stopBackground()
     await service.close()
   })
 
@@ -48,10 +54,9 @@ export async function runApp(): Promise<void> {
   Menu.setApplicationMenu(Menu.buildFromTemplate(menu))
   app.setAboutPanelOptions({ applicationName: app.name, applicationVersion: app.getVersion(), iconPath: ICON_FILE })
 
-  app.on('second-instance', () => window.show())
-  app.on('activate', () => window.show())
-  app.on('window-all-closed', () => {
-    if (process.platform !== 'darwin') app.quit()
+  app.on('second-instance', (_, argv) => {
+    if (!argv.includes(HIDDEN_FLAG)) window.show()
   })
-  window.show()
+  app.on('activate', () => window.show())
+  if (!startsHidden(process.platform, process.argv, app)) window.show()
 }

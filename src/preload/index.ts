@@ -4,11 +4,12 @@ import type { Bridge, WindowEvent } from '../shared/desktop.ts'
 type Listener = (event: WindowEvent) => void
 
 const listeners = new Set<Listener>()
-/** A menu command or a notification can open the window, and then arrives before the page listens. */
+/** What opens the window, and the news that waited for it, arrive before the page listens. */
+const KEPT_UNTIL_HEARD: ReadonlySet<WindowEvent['type']> = new Set(['command', 'open', 'show', 'notice'])
 const early: WindowEvent[] = []
 
 function deliver(event: WindowEvent): void {
-  if (listeners.size === 0 && (event.type === 'command' || event.type === 'open')) early.push(event)
+  if (listeners.size === 0 && KEPT_UNTIL_HEARD.has(event.type)) early.push(event)
   for (const listener of listeners) listener(event)
 }
 

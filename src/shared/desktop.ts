@@ -1,20 +1,41 @@
 import { z } from 'zod'
 import type { Outcome } from './errors.ts'
-import type { Notice, ServiceEvent } from './events.ts'
+import { NOTICE_KINDS, type Notice, type ServiceEvent } from './events.ts'
 import { returns } from './methods.ts'
+
+const noticeKinds = z.array(z.enum(NOTICE_KINDS)).readonly()
 
 export const preferencesSchema = z.strictObject({
   theme: z.enum(['system', 'light', 'dark']),
   diff_style: z.enum(['unified', 'split']),
   last_project_id: z.string().nullable(),
+  /** Kinds of notification that are off for every project. */
+  muted_kinds: noticeKinds,
+  /** Kinds that are off for one project, by its id. */
+  muted_by_project: z.record(z.string(), noticeKinds),
+  /** A time in the past means the same as null. */
+  snoozed_until: z.iso.datetime().nullable(),
 })
 
 export type Preferences = z.infer<typeof preferencesSchema>
+
+const snoozeChoice = z.enum(['hour', 'tomorrow', 'resume'])
+export type SnoozeChoice = z.infer<typeof snoozeChoice>
+
+/** Whether Belay starts at login. The system holds the answer, since the user can change it there too. */
+export interface LoginState {
+  readonly enabled: boolean
+  /** Why it cannot be switched on here. */
+  readonly unavailable: string | null
+}
 
 /** What only the desktop app can do. A picker returns null when it is dismissed. */
 export const DESKTOP_METHODS = {
   'desktop.preferences': returns<Preferences>()(z.strictObject({})),
   'desktop.setPreferences': returns<Preferences>()(preferencesSchema.partial()),
+  'desktop.snooze': returns<Preferences>()(z.strictObject({ choice: snoozeChoice })),
+  'desktop.startAtLogin': returns<LoginState>()(z.strictObject({})),
+  'desktop.setStartAtLogin': returns<LoginState>()(z.strictObject({ enabled: z.boolean() })),
   'desktop.pickFolder': returns<string | null>()(z.strictObject({ title: z.string() })),
   'desktop.pickSaveFile': returns<string | null>()(z.strictObject({ title: z.string(), name: z.string() })),
   'desktop.reveal': returns<null>()(z.strictObject({ path: z.string() })),

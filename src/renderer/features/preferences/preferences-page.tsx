@@ -8,6 +8,8 @@ import { attempt } from '../../ui/toasts.tsx'
 import { Segmented } from '../../ui/toggles.tsx'
 import { visible } from '../../ui/visible.ts'
 import { showScreen } from '../projects/projects-store.ts'
+import { NotificationSections } from './notification-sections.tsx'
+import { StartupSection } from './startup-section.tsx'
 import { usePreferences } from './use-preferences.ts'
 import styles from './preferences.module.css'
 
@@ -42,6 +44,8 @@ export function PreferencesPage(): ReactNode {
               }
             />
           </Section>
+          <StartupSection />
+          <NotificationSections preferences={preferences.value} change={preferences.change} />
           {home && (
             <Section title="Storage">
               <Row

@@ -1,0 +1,152 @@
+import type { MenuItemConstructorOptions as Item } from 'electron'
+import type { Attention } from '../../shared/board.ts'
+import type { SnoozeChoice } from '../../shared/desktop.ts'
+import type { OffSwitch, ProjectState, ProjectSummary } from '../../shared/projects.ts'
+import { keyOf, type News } from '../notices/news.ts'
+import { snoozeLeftMs } from '../notices/snooze.ts'
+import { menuLabel } from '../plain-text.ts'
+import { trayStatus } from './tray-status.ts'
+
+export interface TrayContent {
+  readonly projects: readonly ProjectSummary[]
+  /** Losses that the user has not looked at, oldest first. */
+  readonly unseen: readonly News[]
+  readonly snoozedUntil: string | null
+  readonly nowMs: number
+}
+
+export interface TrayActions {
+  readonly openWindow: () => void
+  readonly showProject: (projectId: string) => void
+  readonly showBoard: (projectId: string, taskId: string | null) => void
+  readonly openNews: (news: News) => void
+  readonly checkpoint: (dir: string) => void
+  readonly pause: (dir: string, paused: boolean) => void
+  readonly snooze: (choice: SnoozeChoice) => void
+  readonly quit: () => void
+}
+
+const SEPARATOR: Item = { type: 'separator' }
+const MAX_CARDS = 8
+const MAX_LOSSES = 3
+const NAME_LENGTH = 28
+const TITLE_LENGTH = 48
+const SENTENCE_LENGTH = 72
+const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: 'short' })
+
+/** In the order that the menu lists them. */
+const ATTENTION_LABELS: Readonly<Record<Attention['kind'], string>> = {
+  stalled: 'Stalled',
+  needs_input: 'Needs input',
+  failed: 'Failed',
+  agent_exited: 'Agent exited',
+  question: 'Still working?',
+  blocking: 'Blocking others',
+  context: 'Context nearly full',
+}
+const ATTENTION_ORDER = Object.keys(ATTENTION_LABELS)
+
+const STATE_LABELS: Readonly<Record<ProjectState, string>> = {
+  starting: 'Starting',
+  protected: 'Protected',
+  paused: 'Paused',
+  needs_attention: 'Needs attention',
+  unprotected: 'Not protected',
+  missing: 'Folder missing',
+}
+
+const OFF_LABELS: Readonly<Record<OffSwitch, string>> = {
+  pause: 'Paused',
+  settings: 'Off in settings',
+  environment: 'Off by environment',
+}
+
+/** No finer than a minute, since each change of wording replaces the menu. */
+function ago(time: string, nowMs: number): string {
+  const minutes = Math.floor((nowMs - Date.parse(time)) / 60_000)
+  if (minutes < 1) return 'just now'
+  if (minutes < 60) return `${minutes} min ago`
+  return minutes < 24 * 60 ? `${Math.floor(minutes / 60)} h ago` : `${Math.floor(minutes / (24 * 60))} d ago`
+}
+
+function lossItems(unseen: readonly News[], actions: TrayActions): Item[] {
+  return unseen
+    .slice(-MAX_LOSSES)
+    .toReversed()
+    .map((news) => ({
+      id: keyOf(news),
+      label: menuLabel(news.notice.title, SENTENCE_LENGTH),
+      click: () => actions.openNews(news),
+    }))
+}
+
+function cardItems(projects: readonly ProjectSummary[], actions: TrayActions): Item[] {
+  const cards = projects
+    .flatMap((project) => project.attention.map((attention) => ({ ...attention, project })))
+    .toSorted((a, b) => ATTENTION_ORDER.indexOf(a.kind) - ATTENTION_ORDER.indexOf(b.kind))
+  const items = cards.slice(0, MAX_CARDS).map(({ project, kind, task, title }): Item => {
+    const lead = ATTENTION_LABELS[kind].replace(/\w$/, '$&:')
+    const where = projects.length > 1 ? ` (${menuLabel(project.name, NAME_LENGTH)})` : ''
+    return {
+      id: JSON.stringify([project.id, kind, task]),
+      label: `${lead} ${menuLabel(title, TITLE_LENGTH)}${where}`,
+      click: () => actions.showBoard(project.id, task),
+    }
+  })
+  const next = cards[MAX_CARDS]?.project.id
+  if (next === undefined) return items
+  const label = `${cards.length - MAX_CARDS} more…`
+  return [...items, { id: `more ${next}`, label, click: () => actions.showBoard(next, null) }]
+}
+
+function projectItem(project: ProjectSummary, nowMs: number, actions: TrayActions): Item {
+  const { id, name, path, state, off_switch, last_checkpoint_at, problems } = project
+  const stateLabel = state === 'paused' && off_switch ? OFF_LABELS[off_switch] : STATE_LABELS[state]
+  const last = last_checkpoint_at ? `Last checkpoint ${ago(last_checkpoint_at, nowMs)}` : 'No checkpoint yet'
+  return {
+    id: JSON.stringify([id, path]),
+    label: `${menuLabel(name, NAME_LENGTH)}: ${stateLabel}`,
+    submenu: [
+      { label: last, enabled: false },
+      ...problems.slice(0, 1).map(({ message }) => ({ label: menuLabel(message, SENTENCE_LENGTH), enabled: false })),
+      SEPARATOR,
+      { label: 'Checkpoint now', enabled: state !== 'missing', click: () => actions.checkpoint(path) },
+      {
+        label: off_switch ? 'Resume' : 'Pause',
+        // The other two switches are not the tray's to turn.
+        enabled: off_switch === null || off_switch === 'pause',
+        click: () => actions.pause(path, off_switch === null),
+      },
+      { label: 'Open project', click: () => actions.showProject(id) },
+    ],
+  }
+}
+
+function snoozeItem({ snoozedUntil, nowMs }: TrayContent, actions: TrayActions): Item {
+  const leftMs = snoozeLeftMs({ snoozed_until: snoozedUntil }, nowMs)
+  const choice = (label: string, value: SnoozeChoice): Item => ({ label, click: () => actions.snooze(value) })
+  const lengths = [choice('For 1 hour', 'hour'), choice('Until tomorrow', 'tomorrow')]
+  if (leftMs === 0) return { label: 'Snooze notifications', submenu: lengths }
+  return {
+    label: `Snoozed until ${CLOCK.format(nowMs + leftMs)}`,
+    submenu: [choice('Resume notifications', 'resume'), SEPARATOR, ...lengths],
+  }
+}
+
+/** Ids name what each click acts on, so two menus that are equal as JSON also behave the same. */
+export function trayMenu(content: TrayContent, actions: TrayActions): Item[] {
+  const { projects, unseen, nowMs } = content
+  const groups: Item[][] = [
+    [{ label: trayStatus(projects, unseen).summary, enabled: false }],
+    [...lossItems(unseen, actions), ...cardItems(projects, actions)],
+    projects.map((project) => projectItem(project, nowMs, actions)),
+    [snoozeItem(content, actions)],
+    [
+      { label: 'Open Belay', click: () => actions.openWindow() },
+      { label: 'Quit Belay', click: () => actions.quit() },
+    ],
+  ]
+  return groups
+    .filter((group) => group.length > 0)
+    .flatMap((group, index) => (index > 0 ? [SEPARATOR, ...group] : group))
+}
