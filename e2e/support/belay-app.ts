@@ -1,3 +1,5 @@
+import { execFile } from 'node:child_process'
+import { promisify } from 'node:util'
 import { _electron, type ElectronApplication, type Page } from '@playwright/test'
 import type { ApiInput, ApiName, ApiResult } from '../../src/shared/api.ts'
 import type { Bridge } from '../../src/shared/desktop.ts'
@@ -11,6 +13,8 @@ export interface LaunchOptions {
   env?: Record<string, string>
   /** A CommonJS file that the main process runs before the app. */
   before?: string
+  /** Given to the app. */
+  args?: string[]
 }
 
 /** The built app in real Electron. `electron` and `page` are replaced at each launch. */
@@ -38,9 +42,9 @@ export class BelayApp {
     return this.waitForPage()
   }
 
-  async launchProcess({ env, before }: LaunchOptions = {}) {
+  async launchProcess({ env, before, args = [] }: LaunchOptions = {}) {
     this.electron = await _electron.launch({
-      args: [...(before ? ['-r', before] : []), ROOT],
+      args: [...(before ? ['-r', before] : []), ROOT, ...args],
       env: { ...this.#sandbox.env, ...env },
       chromiumSandbox: !IS_ROOT,
       // Playwright would otherwise force the light theme.
@@ -64,6 +68,23 @@ export class BelayApp {
     await page.waitForURL('belay://app/**')
     this.page = page
     return page
+  }
+
+  /** Starts the app a second time, and waits until that process has handed over and gone. */
+  async launchAgain(...args: string[]) {
+    const program = await this.electron.evaluate(() => process.execPath)
+    await promisify(execFile)(program, [ROOT, ...(IS_ROOT ? ['--no-sandbox'] : []), ...args], {
+      env: this.#sandbox.env,
+      timeout: 60_000,
+    })
+  }
+
+  /** As the title bar's button does. */
+  async closeWindow() {
+    await Promise.all([
+      this.page.waitForEvent('close'),
+      this.electron.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0]!.close()),
+    ])
   }
 
   async quit() {

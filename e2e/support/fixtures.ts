@@ -1,5 +1,6 @@
 import { test as base, expect } from '@playwright/test'
 import { BelayApp } from './belay-app.ts'
+import { HAS_DUNST, NotificationDaemon } from './notification-daemon.ts'
 import { Sandbox } from './sandbox.ts'
 
 export { expect }
@@ -9,6 +10,8 @@ export { Sandbox, writeFiles, type Files } from './sandbox.ts'
 interface Fixtures {
   /** A throwaway home, with scratch projects and the command line. */
   sandbox: Sandbox
+  /** A real notification daemon. Name it before `stoppedApp`, so that it outlives the app. */
+  daemon: NotificationDaemon
   /** The app on that home, not yet launched, for tests that prepare something first. */
   stoppedApp: BelayApp
   /** The app on that home, with its window open. */
@@ -20,6 +23,19 @@ export const test = base.extend<Fixtures>({
     const sandbox = new Sandbox()
     await use(sandbox)
     sandbox.remove()
+  },
+
+  daemon: async ({ sandbox }, use, info) => {
+    // A desktop has a daemon of its own, so the launcher installs dunst only where there is no display.
+    const isRequired = process.platform === 'linux' && Boolean(process.env.CI)
+    info.skip(!HAS_DUNST && !isRequired, 'It needs Linux, with dunst installed')
+    const daemon = new NotificationDaemon(sandbox)
+    try {
+      await daemon.start()
+      await use(daemon)
+    } finally {
+      await daemon.stop()
+    }
   },
 
   stoppedApp: async ({ sandbox }, use, info) => {

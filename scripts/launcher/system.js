@@ -18,7 +18,15 @@ const ELECTRON_PACKAGES = [
   'libnotify4',
   'fonts-inter',
 ]
-const VIRTUAL_DISPLAY_PACKAGES = { 'xvfb-run': 'xvfb', xauth: 'xauth', 'dbus-run-session': 'dbus-x11' }
+/** The packages behind each program of the desktop that tests get when there is none. */
+const VIRTUAL_DESKTOP_PACKAGES = {
+  'xvfb-run': ['xvfb'],
+  xauth: ['xauth'],
+  'dbus-run-session': ['dbus-x11'],
+  'dbus-send': ['dbus-bin | dbus'],
+  // Electron loads libnotify only when it first notifies, so `ldd` does not miss it.
+  dunstctl: ['dbus-x11', 'dunst', 'libnotify4'],
+}
 
 export const GIT_MISSING =
   'git is not installed, and Belay needs it to read its checkpoints. ' +
@@ -72,14 +80,17 @@ function checkSandbox(electron) {
   )
 }
 
-/** Gets the system's packages that Electron needs, with a virtual display if `headless`. */
+/** Gets the system's packages that Electron needs, with a virtual display and a notification daemon if `headless`. */
 export async function ensureSystemPackages(electron, { headless }) {
   if (!IS_LINUX) return
   const libraries = outputOf('ldd', [electron])?.match(/\S+(?= => not found)/g) ?? []
-  const programs = headless ? Object.keys(VIRTUAL_DISPLAY_PACKAGES).filter((name) => !hasProgram(name)) : []
+  const programs = headless ? Object.keys(VIRTUAL_DESKTOP_PACKAGES).filter((name) => !hasProgram(name)) : []
   if (libraries.length + programs.length > 0) {
     await install(
-      [...(libraries.length > 0 ? ELECTRON_PACKAGES : []), ...programs.map((name) => VIRTUAL_DISPLAY_PACKAGES[name])],
+      [
+        ...(libraries.length > 0 ? ELECTRON_PACKAGES : []),
+        ...programs.flatMap((name) => VIRTUAL_DESKTOP_PACKAGES[name]),
+      ],
       `This machine lacks ${[...new Set(libraries), ...programs].join(', ')}.`,
     )
   }
