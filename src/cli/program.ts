@@ -12,6 +12,8 @@ import { addProjectCommands } from './commands/projects.ts'
 import { addProtectionCommands } from './commands/protection.ts'
 import { addRestoreCommands } from './commands/restore.ts'
 import { addServeCommand } from './commands/serve.ts'
+import { addStageCommands } from './commands/stages.ts'
+import { addStatusCommands } from './commands/status.ts'
 import { addTaskCommands } from './commands/tasks.ts'
 import { EXIT, exitCodeFor } from './exit-codes.ts'
 import { examples, notEmpty } from './options.ts'
@@ -79,6 +81,8 @@ function createProgram(flags: GlobalFlags): Command {
 
   program.commandsGroup('Tasks:')
   addTaskCommands(program, run)
+  addStatusCommands(program, run)
+  addStageCommands(program, run)
   program.commandsGroup('Help:').helpCommand('help [command]', 'show the options and examples of a command')
   addGlobalOptions(program, flags)
   return program

@@ -2,6 +2,7 @@ import type { Chores } from '../core/project/chores.ts'
 import type { Project } from '../core/project/project.ts'
 import type { Root } from '../core/project/root.ts'
 import type { ProjectSummary } from '../shared/projects.ts'
+import type { BoardKeeper } from './board/board-keeper.ts'
 
 /** What is known of the process that makes a call. */
 export interface Origin {
@@ -13,6 +14,7 @@ export interface ProjectContext {
   readonly project: Project
   readonly root: Root
   readonly chores: Chores
+  readonly board: BoardKeeper
   readonly origin: Origin
   readonly summary: () => ProjectSummary
 }

@@ -7,10 +7,10 @@ import { coverageOf, includePath, rootStatus } from '../core/project/status.ts'
 import { applyRestore, planRestore } from '../core/restore/restore.ts'
 import { deleteSnapshot, setPinned } from '../core/retention/manage.ts'
 import { lostPaths } from '../core/save/loss.ts'
-import { completeStage, saveIfEnoughTasks, takeCheckpoint } from '../core/save/requests.ts'
-import { addTask, listTasks, moveTask } from '../core/tasks/task-list.ts'
+import { completeStage, takeCheckpoint } from '../core/save/requests.ts'
 import type { PROJECT_METHODS } from '../shared/api.ts'
 import type { Handlers } from '../shared/methods.ts'
+import { boardHandlers } from './board/board-handlers.ts'
 import { connectionHandlers } from './connection-handlers.ts'
 import type { ProjectContext } from './project-context.ts'
 
@@ -75,14 +75,8 @@ export const projectHandlers: Handlers<typeof PROJECT_METHODS, ProjectContext> =
 
   ...connectionHandlers,
 
-  'tasks.list': (_, { project }) => listTasks(project),
-  'tasks.add': (input, { project }) => addTask(project, input),
-  'tasks.move': async (input, { project, root, origin }) => {
-    const task = moveTask(project, root, input)
-    // The task has moved even if the save fails. That failure is shown, and the count stays for the next try.
-    if (!origin.checkpointsDisabled) await saveIfEnoughTasks(project, root).catch(() => undefined)
-    return task
-  },
+  ...boardHandlers,
+
   'stages.start': ({ name }, { project, root }) => {
     root.stage.set(name)
     project.journal.changed()

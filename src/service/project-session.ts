@@ -12,6 +12,7 @@ import { toReport } from '../shared/errors.ts'
 import type { ServiceEvent } from '../shared/events.ts'
 import { dispatch } from '../shared/methods.ts'
 import type { ActivityEntry, AddedProject, Problem, ProjectSummary } from '../shared/projects.ts'
+import { BoardKeeper } from './board/board-keeper.ts'
 import { followAgent, type AgentRequest } from './hooks/follow-agent.ts'
 import { followGuard, standIn, type GuardRequest, type UnansweredRequest } from './hooks/follow-guard.ts'
 import type { Origin } from './project-context.ts'
@@ -56,6 +57,7 @@ export interface Watch {
 export class ProjectSession implements ProjectHost {
   readonly project: Project
   readonly chores: Chores
+  readonly board: BoardKeeper
   readonly ready = Promise.resolve()
   /** Unset when a command runs with no service. */
   watch: Watch | undefined
@@ -65,12 +67,14 @@ export class ProjectSession implements ProjectHost {
   #hasChanged = false
   /** An agent's command waits for this process to end, so chores are left to its next event. */
   #isAwaited = false
+  #servesAgent = false
   #isClosed = false
 
   constructor({ emit, clock = systemClock, ...options }: SessionOptions) {
     this.#emit = emit
     this.project = new Project({ ...options, clock, emit: (event) => this.#onJournalEvent(event) })
     this.chores = new Chores(this.project)
+    this.board = new BoardKeeper(this.project)
   }
 
   async request(request: SessionRequest): Promise<unknown> {
@@ -85,6 +89,9 @@ export class ProjectSession implements ProjectHost {
     const { project, watch } = this
     await watch?.stop()
     await Promise.allSettled(this.#running)
+    // An agent must not wait for a test suite. The next service or command runs that check.
+    if (!watch && !this.#servesAgent) await this.board.verify()
+    await this.board.stop()
     // With no service, nobody else would write the archive or apply retention.
     if (!watch && this.#hasChanged && (!this.#isAwaited || hasTooManyPacks(project.store, 2))) {
       await project.writes.run((lock) => project.store.sweep(lock))
@@ -102,7 +109,7 @@ export class ProjectSession implements ProjectHost {
   }
 
   #answer(request: SessionRequest): Promise<unknown> {
-    const { project, chores } = this
+    const { project, chores, board } = this
     switch (request.kind) {
       case 'call':
         return this.#call(request)
@@ -111,22 +118,30 @@ export class ProjectSession implements ProjectHost {
       case 'guard':
         return followGuard(project, request)
       case 'unanswered':
-        this.#isAwaited = true
+        this.#isAwaited = this.#servesAgent = true
         return standIn(project, request)
       case 'agent': {
+        this.#servesAgent = true
         this.#isAwaited = request.event.happening.kind === 'tool_start'
         const inBackground = async (work: Promise<unknown>): Promise<void> => {
           const tracked = this.#track(work)
           if (!this.watch) await tracked
         }
-        return followAgent({ project, chores, inBackground }, request)
+        return followAgent({ project, chores, board, inBackground }, request)
       }
     }
   }
 
   #call({ name, input, origin }: Extract<SessionRequest, { kind: 'call' }>): Promise<unknown> {
-    const { project, chores } = this
-    const context = { project, root: project.rootAt(input.dir), chores, origin, summary: () => this.#summarize() }
+    const { project, chores, board } = this
+    const context = {
+      project,
+      root: project.rootAt(input.dir),
+      chores,
+      board,
+      origin,
+      summary: () => this.#summarize(),
+    }
     return dispatch(PROJECT_METHODS, projectHandlers, name, input, context)
   }
 
@@ -146,7 +161,8 @@ export class ProjectSession implements ProjectHost {
 
   #onJournalEvent(event: JournalEvent): void {
     if (event.type === 'activity') return this.#emit(event)
-    if (event.type === 'notice') return this.#emit({ ...event, project_id: this.project.id })
+    if (event.type === 'notice' || event.type === 'episode-ended')
+      return this.#emit({ ...event, project_id: this.project.id })
     this.#hasChanged ||= event.type === 'changed'
     if (!this.watch || this.#isClosed) return
     // One save makes several entries, and views need to hear only once.

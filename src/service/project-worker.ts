@@ -21,7 +21,7 @@ async function run({ endsPause, awaitsAdoption, earlierFailure, ...options }: Wo
 
   const session = new ProjectSession({ ...options, emit: (event) => post({ type: 'event', event }) })
   const { project } = session
-  const watch = new ProjectWatch(project, session.chores)
+  const watch = new ProjectWatch(project, session.chores, session.board)
   session.watch = watch
   if (endsPause && project.paused.get()) {
     project.paused.set(false)

@@ -30,3 +30,13 @@ export function listed(paths: readonly string[], most = 3): string {
   const rest = paths.length > most ? [counted(paths.length - most, 'other')] : []
   return new Intl.ListFormat('en-GB').format([...names, ...rest])
 }
+
+/** "40 s", "14 min", "2 h 5 min". */
+export function formatDuration(durationMs: number): string {
+  const seconds = Math.max(0, Math.round(durationMs / 1000))
+  const minutes = Math.round(seconds / 60)
+  if (seconds < 90) return `${seconds} s`
+  if (minutes < 60) return `${minutes} min`
+  if (minutes >= 48 * 60) return `${Math.round(minutes / 60 / 24)} days`
+  return minutes % 60 === 0 ? `${minutes / 60} h` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`
+}

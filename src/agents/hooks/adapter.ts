@@ -3,6 +3,7 @@ import { resolve } from 'node:path'
 import type { Effect, Happening, ToolCall } from '../../core/agents/agent-event.ts'
 import { byTitle, type ReportedStatus, type TaskReport } from '../../core/tasks/task-report.ts'
 import { MCP_SERVER_NAME } from '../../shared/agents.ts'
+import { inBackticks } from '../../shared/format.ts'
 import { fields, items, text, type Fields } from '../fields.ts'
 import type { AgentEnvironment } from '../hook-protocol.ts'
 
@@ -58,7 +59,7 @@ export function editEffect(path: unknown, cwd: string): Effect {
 
 export function asksPermission(payload: Payload): Happening {
   const { name, input } = toolOf(payload)
-  return { kind: 'needs_input', what: `permission to run ${text(input.command) ?? name}` }
+  return { kind: 'needs_input', what: `permission to run ${inBackticks(text(input.command) ?? name)}` }
 }
 
 const STATUSES: Readonly<Record<string, ReportedStatus | 'removed'>> = {

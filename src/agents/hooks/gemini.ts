@@ -1,6 +1,7 @@
 import { resolve } from 'node:path'
 import type { Effect, Happening } from '../../core/agents/agent-event.ts'
 import type { ReportedTask, TaskReport } from '../../core/tasks/task-report.ts'
+import { inBackticks } from '../../shared/format.ts'
 import { fields, ids, idText, text, type Fields } from '../fields.ts'
 import {
   editEffect,
@@ -42,7 +43,7 @@ function happening(payload: Payload): Happening {
       }
     case 'Notification': {
       const command = text(fields(all.details).command)
-      const what = command ? `permission to run ${command}` : 'permission'
+      const what = command ? `permission to run ${inBackticks(command)}` : 'permission'
       return all.notification_type === 'ToolPermission' ? { kind: 'needs_input', what } : { kind: 'other' }
     }
     case 'AfterAgent':

@@ -1,24 +1,14 @@
-import type { Command } from 'commander'
-import type { Task, TaskStatus } from '../../shared/tasks.ts'
+import { Argument, type Command } from 'commander'
+import { counted } from '../../shared/format.ts'
+import { ANSWERS, type Answer, type Task } from '../../shared/tasks.ts'
+import { usageError } from '../exit-codes.ts'
 import { examples, notEmpty } from '../options.ts'
+import { toPathBelowRoot } from '../root-paths.ts'
 import type { Reply, Runner, Session } from '../session.ts'
-import { headings, table } from '../terminal/layout.ts'
-import { bold, cyan, dim, green, plain, prose, red, yellow, type Lines } from '../terminal/text.ts'
-import { announceCheckpoint } from './checkpoints.ts'
-
-interface NewTaskOptions {
-  readonly id?: string
-  readonly blockedBy?: string[]
-}
-
-const STATUS_LABELS: Readonly<Record<TaskStatus, string>> = {
-  pending: 'pending',
-  blocked: yellow('blocked'),
-  in_progress: cyan('in progress'),
-  stalled: red('stalled'),
-  failed: red('failed'),
-  completed: green('completed'),
-}
+import { paragraphs } from '../terminal/layout.ts'
+import { warn } from '../terminal/streams.ts'
+import { bold, plain } from '../terminal/text.ts'
+import { answerLines, taskDetailLines, taskLine, taskTable } from '../views/tasks.ts'
 
 const MOVES = [
   { name: 'start', status: 'in_progress', description: 'mark a task as in progress' },
@@ -26,37 +16,36 @@ const MOVES = [
   { name: 'fail', status: 'failed', description: 'mark a task as failed' },
 ] as const
 
-function taskRow({ id, title, status, blocked_by, note }: Task): Lines {
-  const remarks = [status === 'blocked' ? `waits for ${blocked_by.join(', ')}` : '', note ?? ''].filter(Boolean)
-  const remark = remarks.length > 0 ? ` ${dim(`(${prose(remarks.join('; '))})`)}` : ''
-  return [plain(id), STATUS_LABELS[status], prose(title) + remark]
+const taskReply = (task: Task): Reply => ({ json: task, text: taskLine(task) })
+
+const noteOf = ({ note }: { note?: string }): { note?: string } => (note?.trim() ? { note } : {})
+
+async function list({ call, dir }: Session, archived: boolean): Promise<Reply> {
+  const tasks = await call('tasks.list', { dir, archived })
+  const none = archived ? 'The archive is empty.' : 'No tasks yet. `belay task add TITLE` adds one.'
+  return { json: tasks, text: tasks.length > 0 ? taskTable(tasks) : [none] }
 }
 
-function taskReply(task: Task): Reply {
-  return { json: task, text: table([taskRow(task)]) }
+async function answer({ call, dir }: Session, id: string, given: Answer): Promise<Reply> {
+  const task = await call('tasks.answer', { dir, id, answer: given })
+  if (given === 'wait') return taskReply(task)
+  if (given === 'investigate') return { json: task, text: taskDetailLines(await call('tasks.show', { dir, id })) }
+  return { json: task, text: paragraphs(taskLine(task), answerLines(task)) }
 }
 
-async function add({ call, dir }: Session, title: string, { id, blockedBy = [] }: NewTaskOptions): Promise<Reply> {
-  return taskReply(await call('tasks.add', { dir, title, blocked_by: blockedBy, ...(id === undefined ? {} : { id }) }))
-}
-
-async function list({ call, dir }: Session): Promise<Reply> {
-  const tasks = await call('tasks.list', { dir })
-  if (tasks.length === 0) return { json: tasks, text: ['No tasks yet. `belay task add TITLE` adds one.'] }
-  return { json: tasks, text: table([headings('ID', 'STATUS', 'TITLE'), ...tasks.map(taskRow)]) }
-}
-
-async function startStage({ call, dir }: Session, name: string): Promise<Reply> {
-  const result = await call('stages.start', { dir, name })
-  return { json: result, text: [`Stage ${bold(prose(result.stage))} has started.`] }
-}
-
-async function completeStage({ call, dir }: Session, name: string): Promise<Reply> {
-  const result = await call('stages.complete', { dir, name })
-  const saved = result.checkpoint
-    ? announceCheckpoint(result.checkpoint)
-    : dim('No checkpoint was taken: the stage trigger, or every automatic save, is switched off.')
-  return { json: result, text: [`Stage ${bold(prose(result.stage))} is complete.`, saved] }
+async function pickChecklist(session: Session, typed: string | undefined, isOff: boolean): Promise<Reply> {
+  const { call, dir } = session
+  if (isOff === (typed !== undefined))
+    throw usageError('Name one file, or give --off.', 'For example: belay task checklist TODO.md')
+  const value = typed === undefined ? null : await toPathBelowRoot(session, typed)
+  await call('settings.set', { dir, key: 'tasks.checklist', value })
+  const { checklist, tasks } = await call('board.get', { dir })
+  if (checklist.problem) warn(checklist.problem)
+  const items = counted(tasks.filter(({ source }) => source === 'checklist').length, 'item')
+  return {
+    json: checklist,
+    text: [value === null ? 'No checklist is followed.' : `Following ${bold(plain(value))}, with ${items}.`],
+  }
 }
 
 function collectIds(text: string, earlier: readonly string[] = []): string[] {
@@ -66,15 +55,18 @@ function collectIds(text: string, earlier: readonly string[] = []): string[] {
 export function addTaskCommands(program: Command, run: Runner): void {
   const task = program
     .command('task')
-    .description('add a task, or start, finish or fail one')
+    .description('add a task, move it, or answer for it')
     .addHelpText(
       'after',
       examples([
         ['belay task add "Write the parser" --id T1', 'a task with an id of your own'],
         ['belay task add "Test it" --blocked-by T1', 'one that waits for it'],
         ['belay task done T1', 'every fifth takes a checkpoint'],
+        ['belay task answer T1 retry', 'after it has stalled or failed'],
       ]),
     )
+  const withId = (name: string, description: string): Command =>
+    task.command(name).description(description).argument('<id>', 'an id from `belay tasks`', notEmpty)
 
   task
     .command('add')
@@ -82,38 +74,55 @@ export function addTaskCommands(program: Command, run: Runner): void {
     .argument('<title>', 'what is to be done', notEmpty)
     .option('--id <id>', 'an id of your own', notEmpty)
     .option('--blocked-by <id,...>', 'the tasks that must be completed first', collectIds)
-    .action((title: string, options: NewTaskOptions) => run((session) => add(session, title, options)))
-
+    .action((title: string, { id, blockedBy = [] }: { id?: string; blockedBy?: string[] }) =>
+      run(async ({ call, dir }) => taskReply(await call('tasks.add', { dir, title, blocked_by: blockedBy, id }))),
+    )
   for (const { name, status, description } of MOVES) {
-    task
-      .command(name)
-      .description(description)
-      .argument('<id>', 'an id from `belay tasks`', notEmpty)
+    withId(name, description)
       .option('--note <text>', 'a remark to keep with the task')
-      .action((id: string, { note }: { note?: string }) =>
-        run(async ({ call, dir }) =>
-          taskReply(await call('tasks.move', { dir, id, status, ...(note?.trim() ? { note } : {}) })),
-        ),
+      .action((id: string, options: { note?: string }) =>
+        run(async ({ call, dir }) => taskReply(await call('tasks.move', { dir, id, status, ...noteOf(options) }))),
       )
   }
+  withId('progress', 'give a sign of life')
+    .option('--note <text>', 'what it is doing')
+    .option('--long-running', 'never take its silence for a stall')
+    .action((id: string, options: { note?: string; longRunning?: true }) =>
+      run(async ({ call, dir }) =>
+        taskReply(await call('tasks.progress', { dir, id, long_running: options.longRunning, ...noteOf(options) })),
+      ),
+    )
+  withId('answer', 'answer a stall question or an anomaly')
+    .addArgument(new Argument('<answer>', 'what to do').choices(ANSWERS))
+    .action((id: string, given: Answer) => run((session) => answer(session, id, given)))
+  withId('show', 'show its history, evidence and changes').action((id: string) =>
+    run(async ({ call, dir }) => {
+      const detail = await call('tasks.show', { dir, id })
+      return { json: detail, text: taskDetailLines(detail) }
+    }),
+  )
+  task
+    .command('clear')
+    .description('take tasks off the board, into the archive')
+    .argument('<id...>', 'ids from `belay tasks`')
+    .action((ids: string[]) =>
+      run(async ({ call, dir }) => ({
+        json: await call('tasks.clear', { dir, ids }),
+        text: [`Cleared ${counted(ids.length, 'task')}.`],
+      })),
+    )
+  task
+    .command('checklist')
+    .description('show the items of a Markdown file as tasks')
+    .argument('[file]', 'such as TODO.md')
+    .option('--off', 'stop following it')
+    .action((file: string | undefined, { off }: { off?: true }) =>
+      run((session) => pickChecklist(session, file, off ?? false)),
+    )
 
   program
     .command('tasks')
     .description('list the tasks')
-    .action(() => run(list))
-
-  const stage = program
-    .command('stage')
-    .description('start a stage of the work, or complete it')
-    .addHelpText('after', examples([['belay stage complete design', 'takes a milestone, which clean-up leaves alone']]))
-  stage
-    .command('start')
-    .description('name the stage that the next checkpoints belong to')
-    .argument('<name>', 'the stage', notEmpty)
-    .action((name: string) => run((session) => startStage(session, name)))
-  stage
-    .command('complete')
-    .description('complete a stage, and take a milestone checkpoint')
-    .argument('<name>', 'the stage', notEmpty)
-    .action((name: string) => run((session) => completeStage(session, name)))
+    .option('--archived', 'list the archive instead')
+    .action(({ archived }: { archived?: true }) => run((session) => list(session, archived ?? false)))
 }

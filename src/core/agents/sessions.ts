@@ -21,15 +21,20 @@ export interface AgentSession {
   readonly agent: Agent
   readonly id: string
   readonly root: string
+  readonly started_ms: number
   readonly phase: Phase
   readonly phase_since_ms: number
   readonly life: { readonly at_ms: number; readonly what: string }
   /** Tool calls that have started and not returned, oldest first. */
   readonly running: readonly { readonly id: string; readonly what: string }[]
+  /** Its last turn failed, and it has used no tool since. */
+  readonly has_failed: boolean
   readonly prompt: string | null
   readonly last_message: string | null
   readonly transcript: string | null
   readonly transcript_bytes: number | null
+  /** Whether Claude Code's own file about this session has been seen, so that its absence means an exit. */
+  readonly has_status_file: boolean
   readonly compacts_at: number | null
   readonly context: ContextUse | null
   /** The sequence number of the last restore that it knows of. */
@@ -72,14 +77,17 @@ export function newSession(project: Project, root: Root, agent: Agent, id: strin
     agent,
     id,
     root: root.path,
+    started_ms: nowMs,
     phase: { kind: 'working' },
     phase_since_ms: nowMs,
     life: { at_ms: nowMs, what: 'It started' },
     running: [],
+    has_failed: false,
     prompt: null,
     last_message: null,
     transcript: null,
     transcript_bytes: null,
+    has_status_file: false,
     compacts_at: null,
     context: null,
     knows_restore: root.lastRestore()?.record.sequence ?? 0,
@@ -130,14 +138,17 @@ export function advance(before: AgentSession, event: AgentEvent, nowMs: number):
       const { call, asksUser } = happening
       const running = [...known.running.filter(({ id }) => id !== call.id), { id: call.id, what: describeCall(call) }]
       const phase: Phase = asksUser ? { kind: 'needs_input', what: 'an answer' } : working
-      return step(phase, `It started ${describeCall(call)}`, { running: running.slice(-MOST_RUNNING) })
+      return step(phase, `It started ${describeCall(call)}`, {
+        running: running.slice(-MOST_RUNNING),
+        has_failed: false,
+      })
     }
     case 'tool_end': {
       const running = known.running.filter(({ id }) => id !== happening.call.id)
       return step(working, `It finished ${describeCall(happening.call)}`, { running })
     }
     case 'needs_input':
-      return step({ kind: 'needs_input', what: oneLine(happening.what, 120) }, 'It asked for you')
+      return step({ kind: 'needs_input', what: oneLine(happening.what, 140) }, 'It asked for you')
     case 'turn_end': {
       const last_message = happening.lastMessage?.slice(0, 2000) ?? known.last_message
       return happening.hasBackgroundWork
@@ -148,12 +159,12 @@ export function advance(before: AgentSession, event: AgentEvent, nowMs: number):
         : step({ kind: 'idle' }, 'It ended its turn', { last_message })
     }
     case 'turn_failed':
-      return step({ kind: 'idle' }, 'Its turn failed')
+      return step({ kind: 'idle' }, 'Its turn failed', { has_failed: true })
     case 'interrupted':
       return step({ kind: 'interrupted' }, 'It was interrupted')
     case 'compacting':
     case 'alive':
-      return step(known.phase, 'It was at work')
+      return step(known.phase.kind === 'ended' ? { kind: 'working' } : known.phase, 'It was at work')
     case 'other':
       return known
   }

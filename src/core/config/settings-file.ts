@@ -4,6 +4,7 @@ import { BelayError, toReport } from '../../shared/errors.ts'
 import { DEFAULT_SETTINGS } from '../../shared/settings.ts'
 import { replaceFile } from '../files/durable.ts'
 import { isGone, lstatOrNull, realPath, relativeInside } from '../files/paths.ts'
+import { decodeText } from '../files/text.ts'
 import { parseSettings, type ParsedSettings } from './parse-settings.ts'
 
 export const PROJECT_SETTINGS_PATH = 'config/auto_checkpoint.yaml'
@@ -18,12 +19,6 @@ function unusable(cause: string): SettingsFile {
   return { text: '', values: DEFAULT_SETTINGS, problems: [{ key: null, line: null, cause }], unusedKeys: [] }
 }
 
-function decode(bytes: Buffer): string {
-  // Windows PowerShell writes UTF-16 by default. The decoder drops any byte order mark.
-  const mark = bytes.length >= 2 ? bytes.readUInt16BE(0) : 0
-  return new TextDecoder(mark === 0xfffe ? 'utf-16le' : mark === 0xfeff ? 'utf-16be' : 'utf-8').decode(bytes)
-}
-
 /** Null if there is no such file. An unchanged file gives `earlier` back, without parsing. */
 export function readSettingsFile(file: string, earlier: SettingsFile | null): SettingsFile | null {
   try {
@@ -31,7 +26,7 @@ export function readSettingsFile(file: string, earlier: SettingsFile | null): Se
     if (!stats) return null
     if (!stats.isFile()) return unusable('it is not an ordinary file')
     if (stats.size > LARGEST_BYTES) return unusable(`the file is larger than ${LARGEST_BYTES / 1024} KB`)
-    const text = decode(readFileSync(file))
+    const text = decodeText(readFileSync(file))
     return text !== '' && text === earlier?.text ? earlier : { text, ...parseSettings(text) }
   } catch (error) {
     return isGone(error) ? null : unusable(`the file cannot be read (${toReport(error).message})`)

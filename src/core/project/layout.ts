@@ -10,6 +10,8 @@ export interface ProjectLayout {
   readonly writeLock: string
   readonly archiveLock: string
   readonly cleanupLock: string
+  readonly verifyLock: string
+  readonly handoff: string
   readonly cache: string
   readonly checkpoints: string
   readonly scanCache: (rootId: string) => string
@@ -31,6 +33,8 @@ export function projectLayout(home: string, projectId: string): ProjectLayout {
     writeLock: join(folder, 'write.lock'),
     archiveLock: join(folder, 'archive.lock'),
     cleanupLock: join(folder, 'cleanup.lock'),
+    verifyLock: join(folder, 'verify.lock'),
+    handoff: join(folder, 'handoff.md'),
     cache: join(folder, 'cache.db'),
     checkpoints: join(folder, 'checkpoints'),
     scanCache: (rootId) => join(folder, `scan-${rootId}.cache`),

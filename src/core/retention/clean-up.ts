@@ -4,6 +4,7 @@ import type { Project } from '../project/project.ts'
 import { dropUnusedContent, hasTooManyPacks, mergeSmallPacks, sweepCompaction } from '../store/compaction.ts'
 import { damagedStore } from '../store/objects.ts'
 import type { Snapshot } from '../store/snapshot.ts'
+import { boardCards } from '../tasks/cards.ts'
 import { applyBudget } from './budget.ts'
 import { expiredAutosaves, removableAutosaves, surplusCheckpoints } from './policy.ts'
 import { retireSurplus } from './retire.ts'
@@ -42,7 +43,7 @@ export async function cleanUp(project: Project, signal?: AbortSignal): Promise<v
   for (const root of project.mainRoot.isMissing() ? [] : project.roots()) {
     if (surplusCheckpoints(root.snapshots(), settings).length > 0)
       await project.writes.run((lock) => retireSurplus(project, root, lock))
-    await remove(project, expiredAutosaves(root.snapshots(), settings, nowMs), {
+    await remove(project, withoutCardsOwn(project, expiredAutosaves(root.snapshots(), settings, nowMs)), {
       because: 'had aged out',
       compactInMs: DAY_MS,
     })
@@ -61,6 +62,13 @@ export async function cleanUp(project: Project, signal?: AbortSignal): Promise<v
   } else if (hasTooManyPacks(store)) {
     await mergeSmallPacks(project, signal)
   }
+}
+
+/** A card on the board keeps its diff, and its way back to before the task. */
+function withoutCardsOwn(project: Project, expired: readonly Snapshot[]): Snapshot[] {
+  const cards = expired.length > 0 ? boardCards(project) : []
+  const held = new Set(cards.flatMap(({ before_sequence, after_sequence }) => [before_sequence, after_sequence]))
+  return expired.filter(({ record }) => !held.has(record.sequence))
 }
 
 /** Weighing reads every tree, so it is repeated only after an hour, some growth, or a new budget. */

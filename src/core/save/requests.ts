@@ -4,7 +4,6 @@ import type { Project } from '../project/project.ts'
 import type { Root } from '../project/root.ts'
 import { missingFolder } from './capture.ts'
 import { save } from './save.ts'
-import { hasEnoughTasks } from './triggers.ts'
 
 // The occasions for a save, each with its own rule on the switches that stop automatic ones.
 
@@ -38,10 +37,6 @@ export async function catchUpOnDeletion(project: Project, root: Root): Promise<v
   if (root.newest()?.metadata.trigger !== 'autosave') return
   // A failure has reported itself, and the checkpoints that exist can still be restored.
   await project.writes.run((lock) => save(project, root, lock, { onlyMark: true })).catch(() => undefined)
-}
-
-export async function saveIfEnoughTasks(project: Project, root: Root): Promise<void> {
-  if (hasEnoughTasks(project.settings.values, root.tasksCounted.get())) await saveIfDue(project, root)
 }
 
 /** Returns the milestone, or null if `mayCheckpoint` or the settings rule one out. */

@@ -22,7 +22,7 @@ export function isTimeUp(
   return settings['triggers.time_elapsed.enabled'] && changed && sinceCheckpointMs >= thresholdMs
 }
 
-export function hasEnoughTasks(settings: Settings, tasks: number): boolean {
+function hasEnoughTasks(settings: Settings, tasks: number): boolean {
   return settings['triggers.task_count.enabled'] && tasks >= settings['triggers.task_count.threshold']
 }
 

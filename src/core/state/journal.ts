@@ -6,6 +6,7 @@ import type { StateDatabase } from './state-database.ts'
 export type JournalEvent =
   | { readonly type: 'activity'; readonly entry: Omit<ActivityEntry, 'id'> }
   | { readonly type: 'notice'; readonly notice: Notice }
+  | { readonly type: 'episode-ended'; readonly episode: string }
   /** Something that views show has changed. */
   | { readonly type: 'changed' }
   /** Only the progress of long work has moved. */
@@ -52,6 +53,10 @@ export class Journal {
 
   notify(notice: Notice): void {
     this.#emit({ type: 'notice', notice })
+  }
+
+  endEpisode(episode: string): void {
+    this.#emit({ type: 'episode-ended', episode })
   }
 
   changed(): void {

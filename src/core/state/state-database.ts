@@ -5,7 +5,13 @@ const SCHEMA = `
   CREATE TABLE IF NOT EXISTS state (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
   CREATE TABLE IF NOT EXISTS activity (id INTEGER PRIMARY KEY AUTOINCREMENT, entry TEXT NOT NULL);
   CREATE TABLE IF NOT EXISTS sessions (key TEXT PRIMARY KEY, seen_ms INTEGER NOT NULL, session TEXT NOT NULL);
-  CREATE TABLE IF NOT EXISTS tasks (position INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, task TEXT NOT NULL);
+  CREATE TABLE IF NOT EXISTS cards (
+    position INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, list TEXT NOT NULL, ref TEXT NOT NULL,
+    shelf TEXT NOT NULL, card TEXT NOT NULL);
+  CREATE INDEX IF NOT EXISTS cards_by_ref ON cards (list, ref);
+  CREATE INDEX IF NOT EXISTS cards_by_shelf ON cards (shelf);
+  CREATE TABLE IF NOT EXISTS card_events (card TEXT NOT NULL, at_ms INTEGER NOT NULL, what TEXT NOT NULL);
+  CREATE INDEX IF NOT EXISTS card_events_by_card ON card_events (card);
 `
 
 /** One JSON value that survives a restart, and that every process sees. */

@@ -1,16 +1,9 @@
 import { canBeTold } from '../../agents/hooks/read-event.ts'
 import { readContextUse } from '../../agents/transcripts.ts'
 import type { AgentEvent } from '../../core/agents/agent-event.ts'
-import { lastEventAtMs } from '../../core/agents/last-event.ts'
+import { recordEvent } from '../../core/agents/record-event.ts'
 import { takeRestoreNews } from '../../core/agents/restore-news.ts'
-import {
-  advance,
-  findSession,
-  newSession,
-  sessionKey,
-  storeSession,
-  type AgentSession,
-} from '../../core/agents/sessions.ts'
+import { sessionKey, type AgentSession } from '../../core/agents/sessions.ts'
 import { noteLaunch, saveAfterCommands } from '../../core/commands/after-command.ts'
 import { saveBeforeCall } from '../../core/commands/before-command.ts'
 import type { OpenCommand } from '../../core/commands/open-command.ts'
@@ -18,7 +11,10 @@ import type { Chores } from '../../core/project/chores.ts'
 import type { Project } from '../../core/project/project.ts'
 import type { Root } from '../../core/project/root.ts'
 import { saveBeforeCompaction } from '../../core/save/requests.ts'
+import { currentTask } from '../../core/tasks/agent-cards.ts'
+import { takeAnswers } from '../../core/tasks/answers.ts'
 import { toReport } from '../../shared/errors.ts'
+import type { BoardKeeper } from '../board/board-keeper.ts'
 
 export interface AgentRequest {
   readonly kind: 'agent'
@@ -33,43 +29,38 @@ export interface AgentRequest {
 export interface AgentContext {
   readonly project: Project
   readonly chores: Chores
+  readonly board: BoardKeeper
   /** Lets work go on after the answer, if there is a service to finish it. Otherwise it waits. */
   readonly inBackground: (work: Promise<unknown>) => Promise<void>
 }
 
 /** Does what one hook event calls for, and returns what the agent should be told. */
 export async function followAgent(context: AgentContext, request: AgentRequest): Promise<string[]> {
-  const { project, chores, inBackground } = context
+  const { project, chores, board, inBackground } = context
   const { event, isAtHome } = request
   const roots = request.roots.map((path) => project.rootAt(path))
   const [home = project.mainRoot] = roots
   const session = isAtHome ? keepBooks(project, home, event) : undefined
 
-  if (!event.checkpointsDisabled) {
-    // A failed save has reported itself, and one root's failure must not cost another its save.
-    const saves = Promise.allSettled(roots.map((root) => saveFor(project, root, request, session)))
-    const isForeground = project.settings.values['agent.mode'] === 'foreground'
-    const mustWait = event.happening.kind === 'tool_start' || event.happening.kind === 'compacting'
-    await (mustWait || isForeground ? saves : inBackground(saves))
-    if (isForeground) await chores.publish()
-  }
+  const maySave = !event.checkpointsDisabled
+  const isForeground = project.settings.values['agent.mode'] === 'foreground'
+  const mustWait = event.happening.kind === 'tool_start' || event.happening.kind === 'compacting'
+
+  // A failed save has reported itself, and one root's failure must not cost another its save.
+  const saves = Promise.allSettled(maySave ? roots.map((root) => saveFor(project, root, request, session)) : [])
+  if (mustWait) await saves
+  const rest = Promise.allSettled([saves, board.afterMoves(maySave)])
+  await (isForeground ? rest.then(() => chores.publish()) : inBackground(rest))
+
   if (!session || !canBeTold(event)) return []
   if (home.isBeingRestored) await project.writes.drained()
-  return takeRestoreNews(project, home, session.key)
+  return [...takeRestoreNews(project, home, session.key), ...takeAnswers(project, session)]
 }
 
 /** A fault here, such as a full disk, must not stand in the way of the save. */
 function keepBooks(project: Project, root: Root, event: AgentEvent): AgentSession | undefined {
-  const { agent, sessionId } = event
-  const nowMs = project.clock.now()
   try {
-    const session = project.state.transaction(() => {
-      lastEventAtMs(project, agent).set(nowMs)
-      const before = findSession(project, sessionKey(agent, sessionId)) ?? newSession(project, root, agent, sessionId)
-      return storeSession(project, advance(event.isSubagent ? before : { ...before, root: root.path }, event, nowMs))
-    })
-    project.journal.changed()
-    return session
+    return recordEvent(project, root, event)
   } catch (error) {
     const message = "An agent's event could not be recorded"
     project.journal.record({ kind: 'protection', level: 'warning', message, detail: toReport(error).message })
@@ -86,7 +77,7 @@ async function saveFor(
   const { event, deadlineAtMs } = request
   const { agent, happening } = event
   const owner = sessionKey(agent, event.sessionId)
-  const task = session?.prompt ?? null
+  const task = session ? currentTask(project, session) : null
   const isOwn = (open: OpenCommand): boolean => open.owner === owner
 
   switch (happening.kind) {

@@ -3,6 +3,7 @@ import type { Chores } from '../../core/project/chores.ts'
 import type { Project } from '../../core/project/project.ts'
 import type { Root } from '../../core/project/root.ts'
 import type { Problem } from '../../shared/projects.ts'
+import type { BoardKeeper } from '../board/board-keeper.ts'
 import type { Watch } from '../project-session.ts'
 import { RootWatch } from './root-watch.ts'
 
@@ -13,13 +14,15 @@ const PERSIST_SCANS_EVERY_MS = 2 * MINUTE_MS
 export class ProjectWatch implements Watch {
   readonly #project: Project
   readonly #chores: Chores
+  readonly #board: BoardKeeper
   readonly #roots = new Map<Root, RootWatch>()
   readonly #timers: NodeJS.Timeout[] = []
   #settingsKey: string | undefined
   #snapshots: unknown
   #isStopped = false
 
-  constructor(project: Project, chores: Chores) {
+  constructor(project: Project, chores: Chores, board: BoardKeeper) {
+    this.#board = board
     this.#project = project
     this.#chores = chores
   }
@@ -34,6 +37,7 @@ export class ProjectWatch implements Watch {
       setInterval(() => void this.#chores.tidy(), HOUR_MS),
     )
     this.notice()
+    this.#board.tick(TICK_MS)
     await Promise.all(this.#followRoots())
   }
 
@@ -67,6 +71,7 @@ export class ProjectWatch implements Watch {
     this.#project.settings.view()
     if (this.#followRoots().length > 0) this.#project.journal.changed()
     for (const watch of this.#roots.values()) watch.tick()
+    this.#board.tick(TICK_MS)
   }
 
   /** Starts watching new roots, and returns the promises of those starts. */

@@ -1,0 +1,96 @@
+import { followChecklist } from '../../agents/sources/checklist.ts'
+import { ClaudeTaskFiles } from '../../agents/sources/claude-files.ts'
+import { observeSessions } from '../../agents/sources/observe-sessions.ts'
+import { publishConcerns } from '../../core/board/announce.ts'
+import { HOUR_MS } from '../../core/clock.ts'
+import type { Project } from '../../core/project/project.ts'
+import { archiveOldCards, excuseSleep, reviewProgress } from '../../core/tasks/review.ts'
+import { SleepSensor } from '../../core/tasks/stall-detector.ts'
+import { snapshotMovedCards } from '../../core/tasks/task-snapshots.ts'
+import { hasChecksWaiting, verifyCompleted } from '../../core/tasks/verification.ts'
+import { toReport } from '../../shared/errors.ts'
+
+/** Keeps a project's board true: it reads the sources, looks for stalls, and runs verification. */
+export class BoardKeeper {
+  readonly #project: Project
+  readonly #sources: readonly (() => void | Promise<void>)[]
+  readonly #stop = new AbortController()
+  /** Set while a service looks at a steady pace. */
+  #sleep: SleepSensor | null = null
+  #ticking: Promise<void> | null = null
+  #verifying: Promise<void> | null = null
+  #archivedAtMs = -Infinity
+  #lastFault = ''
+
+  constructor(project: Project) {
+    this.#project = project
+    const claudeFiles = new ClaudeTaskFiles(project)
+    this.#sources = [() => followChecklist(project), () => claudeFiles.follow(), () => observeSessions(project)]
+  }
+
+  /** A service calls this every `paceMs`. */
+  tick(paceMs: number): void {
+    this.#sleep ??= new SleepSensor(paceMs)
+    this.#noteSleep()
+    this.#ticking ??= this.#guarded(() => this.refresh(true)).finally(() => (this.#ticking = null))
+  }
+
+  /** `maySave` is false for a caller that has switched automatic saves off. */
+  async refresh(maySave: boolean): Promise<void> {
+    const project = this.#project
+    this.#noteSleep()
+    // One source's fault must not hide the others.
+    for (const follow of this.#sources) await this.#guarded(follow)
+    await reviewProgress(project, this.#sleep === null || project.offSwitch() !== null)
+    if (Math.abs(project.clock.now() - this.#archivedAtMs) >= HOUR_MS) {
+      this.#archivedAtMs = project.clock.now()
+      await this.#guarded(() => archiveOldCards(project))
+    }
+    await this.afterMoves(maySave)
+  }
+
+  /** Does what follows when cards have moved. */
+  async afterMoves(maySave: boolean): Promise<void> {
+    const isWatched = this.#sleep !== null
+    publishConcerns(this.#project, isWatched)
+    await snapshotMovedCards(this.#project, maySave)
+    if (isWatched) void this.verify()
+  }
+
+  /** Resolves when no completed task waits for its check. */
+  verify(): Promise<void> {
+    if (this.#stop.signal.aborted || !hasChecksWaiting(this.#project)) return this.#verifying ?? Promise.resolve()
+    return (this.#verifying ??= this.#guarded(async () => {
+      await verifyCompleted(this.#project, this.#stop.signal)
+      publishConcerns(this.#project, this.#sleep !== null)
+    }).finally(() => (this.#verifying = null)))
+  }
+
+  /** A check that is cut short runs again at the next start. */
+  async stop(): Promise<void> {
+    this.#stop.abort()
+    await Promise.all([this.#ticking, this.#verifying])
+  }
+
+  #noteSleep(): void {
+    const fromMs = this.#sleep?.look(this.#project.clock.now()) ?? null
+    if (fromMs !== null) void this.#guarded(() => excuseSleep(this.#project, fromMs))
+  }
+
+  /** It would fail the same way every second, and one entry is enough. */
+  async #guarded(work: () => void | Promise<void>): Promise<void> {
+    try {
+      await work()
+    } catch (error) {
+      const { message, hint } = toReport(error)
+      if (message === this.#lastFault) return
+      this.#lastFault = message
+      this.#project.journal.record({
+        kind: 'protection',
+        level: 'error',
+        message: 'The board could not be updated',
+        detail: `${message} ${hint}`,
+      })
+    }
+  }
+}
