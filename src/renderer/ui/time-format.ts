@@ -31,15 +31,6 @@ export function formatAgo(time: string | number, nowMs: number): string {
   return `${Math.floor(agoMs / DAY_MS)} d ago`
 }
 
-/** "40 s", "17 min", "1 h 12 min", "3 d". */
-export function formatDuration(durationMs: number): string {
-  if (durationMs < MINUTE_MS) return `${Math.max(0, Math.floor(durationMs / 1000))} s`
-  if (durationMs < HOUR_MS) return `${Math.floor(durationMs / MINUTE_MS)} min`
-  if (durationMs >= 2 * DAY_MS) return `${Math.floor(durationMs / DAY_MS)} d`
-  const minutes = Math.floor((durationMs % HOUR_MS) / MINUTE_MS)
-  return `${Math.floor(durationMs / HOUR_MS)} h${minutes > 0 ? ` ${minutes} min` : ''}`
-}
-
 /** For a row under a day's heading: relative today, and the time of day before that. */
 export function formatWithinDay(time: string | number, nowMs: number): string {
   return startOfDayMs(time) === startOfDayMs(nowMs) ? formatAgo(time, nowMs) : CLOCK.format(new Date(time))

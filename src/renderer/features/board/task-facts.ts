@@ -1,5 +1,5 @@
+import { formatDuration } from '../../../shared/format.ts'
 import type { Task, TaskSource, TaskStatus } from '../../../shared/tasks.ts'
-import { formatDuration } from '../../ui/time-format.ts'
 
 const TAG_LENGTH = 4
 

@@ -4,6 +4,7 @@ import { Page } from '../../ui/page.tsx'
 import { Pending } from '../../ui/states.tsx'
 import { AgentsSection } from '../agents/agents-section.tsx'
 import { useDir } from '../projects/project-scope.tsx'
+import { BoardSection } from './board-section.tsx'
 import { FilesSection } from './files-section.tsx'
 import { ProtectionSection } from './protection-section.tsx'
 import { RemoveSection } from './remove-section.tsx'
@@ -23,6 +24,7 @@ export function SettingsPage(): ReactNode {
           <ProtectionSection />
           <AgentsSection />
           <TriggersSection />
+          <BoardSection />
           <FilesSection />
           <RetentionSection />
           <SettingsFileSection view={view} />

@@ -22,7 +22,6 @@ interface TaskCardProps {
 
 export function TaskCard({ task, tag, column, onDrag }: TaskCardProps): ReactNode {
   const { id, status, waits_for, blocks } = task
-  const origin = visible(`${id} · ${SOURCE_NAMES[task.source]}`)
   return (
     // oxlint-disable-next-line jsx-a11y/no-noninteractive-element-interactions -- the card's menu does the same by keyboard
     <li
@@ -37,7 +36,8 @@ export function TaskCard({ task, tag, column, onDrag }: TaskCardProps): ReactNod
       onDragEnd={() => onDrag(null)}
     >
       <div className={styles.origin}>
-        <span>{origin}</span>
+        <span>{visible(id)} ·</span>
+        <span>{SOURCE_NAMES[task.source]}</span>
         {tag && <code>{visible(tag)}</code>}
       </div>
       {/* Not React Aria's button, whose handling of a press would keep the card from being dragged. */}
@@ -71,6 +71,9 @@ function fewIds([first = '', ...others]: readonly string[]): string {
   return visible(first) + (others.length > 0 ? ` +${others.length}` : '')
 }
 
+/** Keeps each number on one line with its unit. */
+const withUnits = (text: string): string => text.replace(/(\d) (?=[a-z])/g, '$1\u00a0')
+
 function Running({ task }: { readonly task: Task }): ReactNode {
   const { typical_seconds, last_sign } = task
   const run = useClock((nowMs) => describeRun(task, nowMs))
@@ -89,7 +92,7 @@ function Running({ task }: { readonly task: Task }): ReactNode {
           />
         </div>
       )}
-      <div className={styles.fact}>{run}</div>
+      <div className={styles.fact}>{withUnits(run)}</div>
       {last_sign && (
         <div className={styles.sign}>
           <span>
@@ -118,7 +121,7 @@ function AtRest({ task }: { readonly task: Task }): ReactNode {
       )}
       {facts.length > 0 && (
         <div className={styles.fact}>
-          {facts.join(' · ')} {change && <LineCounts added={change.added} removed={change.removed} />}
+          {withUnits(facts.join(' · '))} {change && <LineCounts added={change.added} removed={change.removed} />}
         </div>
       )}
     </>

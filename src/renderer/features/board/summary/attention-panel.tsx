@@ -41,8 +41,8 @@ export function AttentionPanel({ board: { attention, last_check } }: { readonly 
           <ul className={styles.items}>
             {attention.slice(0, limit).map((item, index) => (
               <li key={`${item.kind} ${item.task ?? index}`}>
-                <LookPill look={ATTENTION_LOOKS[item.kind]} />
                 <p>
+                  <LookPill look={ATTENTION_LOOKS[item.kind]} />
                   <strong>
                     <Sentence text={oneLine(item.title, 80)} />
                   </strong>{' '}

@@ -1,9 +1,9 @@
 import { useId, type ReactNode } from 'react'
 import { AGENT_NAMES } from '../../../../shared/agents.ts'
 import type { Resources } from '../../../../shared/board.ts'
+import { formatDuration } from '../../../../shared/format.ts'
 import { Button } from '../../../ui/button.tsx'
 import { Progress } from '../../../ui/progress.tsx'
-import { formatDuration } from '../../../ui/time-format.ts'
 import { openBoardDialog } from '../board-store.ts'
 import styles from './summary.module.css'
 
@@ -30,7 +30,9 @@ export function ResourcesPanel({ resources }: { readonly resources: Resources })
         </div>
         {context.map(({ agent, tokens, limit, near }, index) => (
           <div key={index} className={styles.gauge}>
-            <span>{AGENT_NAMES[agent]} context</span>
+            <span>
+              {AGENT_NAMES[agent]} context{near && ', nearly full'}
+            </span>
             <strong>{Math.round((100 * tokens) / Math.max(1, limit))}%</strong>
             <Progress
               label={`${AGENT_NAMES[agent]} context, until compaction`}
@@ -39,7 +41,7 @@ export function ResourcesPanel({ resources }: { readonly resources: Resources })
               tone={near ? 'warning' : undefined}
             />
             <small>
-              {TOKENS.format(tokens)} tokens · compacts {near && 'soon, '}at {TOKENS.format(limit)}
+              {TOKENS.format(tokens)} tokens · compacts at {TOKENS.format(limit)}
             </small>
           </div>
         ))}

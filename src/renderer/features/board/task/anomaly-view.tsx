@@ -27,7 +27,7 @@ const CHOICES: readonly Choice[] = [
   { answer: 'retry', icon: RotateCcw, effect: 'Put it back in Pending, to be tried again.' },
   { answer: 'replan', icon: ListRestart, effect: 'Abort it, and ask the agent for a new approach.' },
   { answer: 'skip', icon: SkipForward, effect: 'Abort it, and review the tasks that wait for it.' },
-  { answer: 'halt', icon: OctagonX, effect: 'Tell the agent to stop, and write a handoff.' },
+  { answer: 'halt', icon: OctagonX, effect: 'Tell the agent to stop all work, and open the handoff.' },
 ]
 
 export function AnomalyView({ anomaly }: { readonly anomaly: Anomaly }): ReactNode {

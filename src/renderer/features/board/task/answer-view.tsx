@@ -2,10 +2,10 @@ import { CircleCheck, Clock, Copy } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { AGENT_NAMES } from '../../../../shared/agents.ts'
 import type { GivenAnswer } from '../../../../shared/tasks.ts'
-import { Sentence } from '../../../ui/text.tsx'
 import { Time } from '../../../ui/time.tsx'
 import { CommandButton } from '../command-button.tsx'
 import { ANSWER_NAMES } from '../looks.ts'
+import { Preformatted } from '../preformatted.tsx'
 import { copyText } from '../task-commands.ts'
 import styles from './anomaly.module.css'
 
@@ -27,9 +27,9 @@ export function AnswerView({ given: { answer, prompt, delivered } }: { readonly 
           Copy prompt
         </CommandButton>
       </div>
-      <p className={styles.prompt}>
-        <Sentence text={prompt} />
-      </p>
+      <div className={styles.prompt}>
+        <Preformatted text={prompt} />
+      </div>
     </section>
   )
 }
