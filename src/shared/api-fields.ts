@@ -11,4 +11,8 @@ export const path = z.string().min(1)
 export const label = z.string().trim().min(1, 'must not be empty').max(200)
 export const sentence = z.string().trim().min(1, 'must not be empty').max(10_000)
 
-export const inRoot = <Shape extends z.ZodRawShape>(shape: Shape) => z.strictObject({ dir, ...shape })
+export function inRoot<Shape extends z.ZodRawShape>(
+  shape: Shape,
+): ReturnType<typeof z.strictObject<{ dir: typeof dir } & Shape>> {
+  return z.strictObject({ dir, ...shape })
+}

@@ -85,6 +85,8 @@ export interface Change {
   readonly added: number
   readonly removed: number
   readonly binary: boolean
+  /** Whether git ignored it on either side, so that it may hold secrets. */
+  readonly ignored: boolean
 }
 
 export interface SnapshotDetail extends Metadata {

@@ -1,4 +1,5 @@
 import type { Tool } from './tool.ts'
+import { BOARD_TOOLS } from './tools/board.ts'
 import { checkpoint } from './tools/checkpoint.ts'
 import { diff } from './tools/diff.ts'
 import { list } from './tools/list.ts'
@@ -7,4 +8,4 @@ import { restorePlan } from './tools/restore-plan.ts'
 import { restore } from './tools/restore.ts'
 
 /** None may delete or unpin a checkpoint, change a setting, or write outside the project. */
-export const TOOLS: readonly Tool[] = [checkpoint, list, diff, pause, restorePlan, restore]
+export const TOOLS: readonly Tool[] = [checkpoint, list, diff, pause, restorePlan, restore, ...BOARD_TOOLS]

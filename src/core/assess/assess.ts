@@ -16,6 +16,8 @@ export interface Assessment {
   readonly servers: readonly string[]
   /** Whether it may destroy something of git's own, such as a branch or a stash. */
   readonly destroysGitData: boolean
+  /** Whether it leaves alone what git ignores under `paths`, as `git reset --hard` does. */
+  readonly sparesIgnored: boolean
 }
 
 export interface AssessOptions {

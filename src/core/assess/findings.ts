@@ -34,6 +34,7 @@ export class Findings {
   private unknownReason: string | null = null
   private pathsAreComplete = true
   private destroysGitData = false
+  private sparesIgnored = true
 
   constructor(patterns: readonly string[]) {
     this.patterns = patterns
@@ -77,10 +78,16 @@ export class Findings {
       pathsAreComplete: this.pathsAreComplete,
       servers: [...this.servers],
       destroysGitData: this.destroysGitData,
+      sparesIgnored: this.sparesIgnored,
     }
   }
 
-  private recordDestruction(command: string, { action, targets, server, gitData }: Destruction, place: Place): void {
+  private recordDestruction(
+    command: string,
+    { action, targets, server, gitData, trackedOnly }: Destruction,
+    place: Place,
+  ): void {
+    this.sparesIgnored &&= trackedOnly === true || targets.length === 0
     const resolved = targets.filter((target) => target !== '').map((target) => resolveFrom(place.cwd, target))
     const files = resolved.filter((path) => !isStream(path))
     if (resolved.length > 0 && files.length === 0) {

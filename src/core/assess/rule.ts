@@ -6,6 +6,7 @@ export interface Destruction {
   readonly targets: readonly string[]
   readonly server?: string
   readonly gitData?: boolean
+  readonly trackedOnly?: boolean
 }
 
 export type Effect =
@@ -55,7 +56,7 @@ export function prints(output: string): Effect {
 export function destroys(
   action: string,
   targets: readonly string[],
-  also: Pick<Destruction, 'server' | 'gitData'> = {},
+  also: Pick<Destruction, 'server' | 'gitData' | 'trackedOnly'> = {},
 ): Effect {
   return { kind: 'destroys', action, targets, ...also }
 }

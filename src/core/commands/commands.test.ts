@@ -73,6 +73,12 @@ describe('before a command', () => {
     expect(engine.notices).toMatchObject([{ kind: 'deletion' }])
   })
 
+  test('`git reset --hard` does not wait for ignored folders, which it cannot touch', async () => {
+    const { engine, agent } = await start({ '.gitignore': 'big/\n', ...manyFiles(1100, 'big') })
+    await agent.start('Bash', { command: 'git reset --hard' })
+    expect((await engine.list())[0]).toMatchObject({ trigger: 'destructive_op', files_total: 63, warnings: [] })
+  })
+
   test('one file deleted from a left-out folder keeps its checkpoint', async () => {
     const { engine, agent } = await start({ '.gitignore': 'big/\n', ...manyFiles(1100, 'big') })
     await agent.run('rm big/7.txt')

@@ -37,6 +37,7 @@ export function findGaps(project: Project, root: Root, reader: ObjectReader, tre
   const { covers } = pathsAndBelow(named)
   const leftOut = [...walkLeftOut(reader, tree)]
     .filter(([, { reason }]) => canInclude(reason) && reason !== 'generated')
+    .filter(([, { folder }]) => !(threat.sparesIgnored && folder))
     .flatMap(([path]) => (covers(path) ? path : named.filter((inner) => inner.startsWith(`${path}/`))))
   return { servers: threat.servers, outside, leftOut }
 }

@@ -8,6 +8,7 @@ export interface Threat {
   /** Absolute, with the links on the way to each resolved. */
   readonly paths: readonly string[]
   readonly servers: readonly string[]
+  readonly sparesIgnored: boolean
 }
 
 const MOST_PATHS = 1000
@@ -15,10 +16,10 @@ const MOST_PATHS = 1000
 /** Null unless the call is plainly destructive. */
 export function threatOf(effect: Effect, options: { home: string; patterns: readonly string[] }): Threat | null {
   if (effect.type === 'edit')
-    return effect.deleted.length > 0 ? { paths: resolveLinks(effect.deleted), servers: [] } : null
+    return effect.deleted.length > 0 ? { paths: resolveLinks(effect.deleted), servers: [], sparesIgnored: false } : null
   if (effect.type !== 'shell') return null
-  const { verdict, paths, servers } = assess(effect.command, { cwd: effect.dir, ...options })
-  return verdict === 'destructive' ? { paths: resolveLinks(paths), servers } : null
+  const { verdict, paths, servers, sparesIgnored } = assess(effect.command, { cwd: effect.dir, ...options })
+  return verdict === 'destructive' ? { paths: resolveLinks(paths), servers, sparesIgnored } : null
 }
 
 /** A command may remove a link or write through it, so both ends count. */

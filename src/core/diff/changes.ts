@@ -17,7 +17,14 @@ export function countChange(reader: ObjectReader, lines: LineCounts, change: Fil
     if (!(error instanceof BelayError && error.kind === 'damaged')) throw error
   }
   const status = before ? (after ? 'modified' : 'deleted') : 'added'
-  return { ...change, status, added: count?.[0] ?? 0, removed: count?.[1] ?? 0, binary: count === null }
+  return {
+    ...change,
+    status,
+    added: count?.[0] ?? 0,
+    removed: count?.[1] ?? 0,
+    binary: count === null,
+    ignored: before?.ignored === true || after?.ignored === true,
+  }
 }
 
 export async function countChanges(
@@ -34,8 +41,8 @@ export async function countChanges(
   return counted
 }
 
-export function toChange({ path, status, added, removed, binary }: Change): Change {
-  return { path, status, added, removed, binary }
+export function toChange({ path, status, added, removed, binary, ignored }: Change): Change {
+  return { path, status, added, removed, binary, ignored }
 }
 
 export function sumLines(changes: readonly Change[]): { added: number; removed: number } {
@@ -69,4 +76,9 @@ export function touchedAreas(changes: readonly FileChange[]): SensitiveArea[] {
 /** Whether its lines are someone's work. Ignored files and lockfiles are written by tools. */
 export function isAuthored({ path, before, after }: FileChange): boolean {
   return !(after ?? before)?.ignored && !isInArea(path, 'lockfiles')
+}
+
+/** Whose content must not reach a model. A name cannot tell every secret, so all git-ignored files count. */
+export function isPrivate({ path, ignored }: Change): boolean {
+  return ignored || isInArea(path, 'secrets')
 }

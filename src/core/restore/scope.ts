@@ -26,6 +26,15 @@ const SPARED: ReadonlyMap<string, string> = new Map([
   ['.mcp.json', AGENT_SETTINGS],
 ])
 
+/** The slash commands that `connect` writes, under their usual names or their fallbacks. */
+const AGENT_COMMAND =
+  /^\.(claude\/commands|gemini\/commands|agents\/skills)\/(belay-)?(checkpoint|restore|checkpoint-config)(\.md|\.toml)?$/
+
+function whySpared(path: string): string | undefined {
+  if (path === '.git' || path.endsWith('/.git')) return "Git's link to its data"
+  return AGENT_COMMAND.test(path) ? AGENT_SETTINGS : SPARED.get(path)
+}
+
 /** These paths and everything below them. No paths means the whole root. `along` go with them, as a WAL does. */
 export function scopeOfPaths(paths: readonly string[], along: readonly string[]): Scope {
   const named = paths.includes('') ? [] : paths
@@ -38,7 +47,7 @@ export function scopeOfPaths(paths: readonly string[], along: readonly string[])
       // Naming a folder above a spared path does not name that path.
       for (const part of [path, ...ancestorPaths(path)]) {
         if (chosen.has(part)) return null
-        const reason = part === '.git' || part.endsWith('/.git') ? "Git's link to its data" : SPARED.get(part)
+        const reason = whySpared(part)
         if (reason) return reason
       }
       return null

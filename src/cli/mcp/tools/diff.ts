@@ -1,7 +1,7 @@
 import { z } from 'zod'
+import { isPrivate } from '../../../core/diff/changes.ts'
 import { diffLines } from '../diff-view.ts'
 import { patchSections } from '../patch-sections.ts'
-import { privateFiles } from '../private-files.ts'
 import { pathsInRoot } from '../project-scope.ts'
 import { defineTool, dir, paths } from '../tool.ts'
 
@@ -18,8 +18,7 @@ export const diff = defineTool({
     paths: paths.describe("Only these files or folders, relative to the project's folder."),
     dir,
   }),
-  async run({ from, to, paths }, context) {
-    const { call, dir } = context
+  async run({ from, to, paths }, { call, dir }) {
     const root = await call('root.status', { dir })
     const wanted = pathsInRoot(root.path, paths)
     const all = await call('changes.list', { dir, from, to })
@@ -27,7 +26,11 @@ export const diff = defineTool({
       ({ path }) => wanted.length === 0 || wanted.some((top) => `${path}/`.startsWith(`${top}/`)),
     )
     if (changes.length === 0) return [wanted.length === 0 ? 'No differences.' : 'No differences in those paths.']
-    const isPrivate = await privateFiles(context, root.path, { from, to }, all)
-    return diffLines(changes, isPrivate, patchSections(await call('changes.patch', { dir, from, to })))
+    const withheld = new Set(all.filter(isPrivate).map(({ path }) => path))
+    return diffLines(
+      changes,
+      (path) => withheld.has(path),
+      patchSections(await call('changes.patch', { dir, from, to })),
+    )
   },
 })

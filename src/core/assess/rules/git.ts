@@ -26,7 +26,8 @@ const WHOLE_TREE = ['.', UNRESOLVED]
 /** Tells a lone path from a branch, as far as its spelling can. */
 const LOOKS_LIKE_PATH = /^\.|^:\/|\/$|[*?]|\.[a-wyz][a-z\d]*$|^(?:Make|Docker|Gem)file$/i
 
-const discards = (paths: readonly string[]): Effect => destroys('discards uncommitted changes', paths)
+const discards = (paths: readonly string[]): Effect =>
+  destroys('discards uncommitted changes', paths, { trackedOnly: true })
 const dropsHistory = (action: string): Effect => destroys(action, [], { gitData: true })
 
 function pathspecs(operands: readonly string[], otherwise: readonly string[] = WHOLE_TREE): readonly string[] {
