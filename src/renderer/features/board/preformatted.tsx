@@ -7,7 +7,13 @@ export function Preformatted({ text }: { readonly text: string }): ReactNode {
   return (
     // oxlint-disable-next-line jsx-a11y/no-noninteractive-tabindex -- it scrolls
     <pre className={styles.text} tabIndex={0}>
-      {text.trimEnd().replaceAll('\t', '    ').split(/\r?\n/).map(visible).join('\n')}
+      {text
+        .trimEnd()
+        .replace(/^[\r\n]+/, '')
+        .replaceAll('\t', '    ')
+        .split(/\r?\n/)
+        .map(visible)
+        .join('\n')}
     </pre>
   )
 }

@@ -17,7 +17,8 @@ export function Columns({ tasks }: { readonly tasks: readonly Task[] }): ReactNo
   const [draggedId, setDraggedId] = useState<string | null>(null)
   const dragged = tasks.find(({ id }) => id === draggedId)
   return (
-    <div className={styles.columns}>
+    // A card that its agent moves in mid-drag is never told that the drag has ended.
+    <div className={styles.columns} onPointerMove={({ buttons }) => buttons === 0 && setDraggedId(null)}>
       {TASK_STATUSES.map((status) => (
         <Column
           key={status}

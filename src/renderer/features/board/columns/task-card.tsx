@@ -67,8 +67,13 @@ export function TaskCard({ task, tag, column, onDrag }: TaskCardProps): ReactNod
   )
 }
 
-function fewIds([first = '', ...others]: readonly string[]): string {
-  return visible(first) + (others.length > 0 ? ` +${others.length}` : '')
+function fewIds([first = '', ...others]: readonly string[]): ReactNode {
+  return (
+    <span>
+      {visible(first)}
+      {others.length > 0 && ` +${others.length}`}
+    </span>
+  )
 }
 
 /** Keeps each number on one line with its unit. */

@@ -1,6 +1,7 @@
 import { Copy } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { StatusCheck } from '../../../../shared/board.ts'
+import { oneLine } from '../../../../shared/format.ts'
 import { useQuery } from '../../../service/use-query.ts'
 import { Banner } from '../../../ui/banner.tsx'
 import { Button } from '../../../ui/button.tsx'
@@ -45,7 +46,7 @@ export function StatusCheckDialog(): ReactNode {
   )
 }
 
-function NextStep({ check: { next, anomalies } }: { readonly check: StatusCheck }): ReactNode {
+function NextStep({ check: { next, anomalies, tasks } }: { readonly check: StatusCheck }): ReactNode {
   const [first] = anomalies
   if (next === 'anomaly' && first) {
     return (
@@ -58,6 +59,9 @@ function NextStep({ check: { next, anomalies } }: { readonly check: StatusCheck 
           </Button>
         }
       >
+        <strong>
+          <Sentence text={oneLine(tasks.find(({ id }) => id === first.task)?.title ?? first.task, 80)} />
+        </strong>{' '}
         <Sentence text={first.happened} />
       </Banner>
     )

@@ -74,21 +74,14 @@ export function AnomalyView({ anomaly }: { readonly anomaly: Anomaly }): ReactNo
       </dl>
       <div className={styles.choices}>
         {CHOICES.map(({ answer, icon: Icon, effect }) => (
-          <Button
-            key={answer}
-            className={styles.choice}
-            aria-label={ANSWER_NAMES[answer]}
-            aria-describedby={`${id}-${answer}`}
-            data-recommended={answer === anomaly.recommended}
-            onPress={() => give(answer)}
-          >
-            <strong>
+          <div key={answer} className={styles.choice} data-recommended={answer === anomaly.recommended}>
+            <Button aria-describedby={`${id}-${answer}`} onPress={() => give(answer)}>
               <Icon />
               {ANSWER_NAMES[answer]}
-              {answer === anomaly.recommended && <small>Recommended</small>}
-            </strong>
+            </Button>
+            {answer === anomaly.recommended && <small>Recommended</small>}
             <span id={`${id}-${answer}`}>{effect}</span>
-          </Button>
+          </div>
         ))}
       </div>
     </section>
