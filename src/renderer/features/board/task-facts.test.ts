@@ -10,7 +10,7 @@ test.each<[Partial<Task>, number, string]>([
   [{}, 72, 'Running for 1 h 12 min'],
   [{ typical_seconds: 240 }, 2, '2 min of a usual 4 min'],
   [{ status: 'stalled', typical_seconds: 240 }, 18, '18 min, 4.5× usual'],
-  [{ typical_seconds: 0 }, 1, '1 min, 60× usual'],
+  [{ typical_seconds: 0 }, 2, '2 min, 120× usual'],
   [{ status: 'completed', ended_at: at(5) }, 90, 'Took 5 min'],
   [{ status: 'completed', started_at: null, ended_at: at(5) }, 90, ''],
   [{ status: 'pending' }, 90, ''],
