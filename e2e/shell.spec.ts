@@ -237,7 +237,7 @@ test('lost protection raises a notification, whose click opens the project', asy
   await app.call('projects.add', { dir })
   await app.page.evaluate(() => {
     window.heard = []
-    window.belay.subscribe((event) => event.type === 'open' && window.heard.push(event.root))
+    window.belay.subscribe((event) => event.type === 'open' && window.heard.push(event.notice.root))
   })
   await app.electron.evaluate(({ BrowserWindow, Notification }) => {
     // A stand-in for the system's notifications, so that this runs on every platform.

@@ -17,8 +17,10 @@ test('the tray shows the worst state, and saves, pauses, opens and quits', async
 
   await clickTray(app, 'R&&D', 'Open project')
   await expect(page.getByRole('heading', { name: 'R&D', exact: true })).toBeVisible()
+  const { menusSet } = await readTray(app)
   await clickTray(app, 'R&&D', 'Checkpoint now')
   await expect(timelineRow(page, 'Manual')).toBeVisible()
+  expect(await readTray(app), 'a save that changes no words leaves the menu alone').toMatchObject({ menusSet })
 
   await clickTray(app, 'R&&D', 'Pause')
   await expect(projectState(page)).toHaveText('Paused')
