@@ -39,9 +39,17 @@ function classifyFailure({ card, task }: Shown): Verdict {
 }
 
 function evidenceOf({ card, task }: Shown): string[] {
-  const tail = card.verification?.state === 'failed' ? card.verification.output.trim().split('\n').slice(-3) : []
+  const output = card.verification?.state === 'failed' ? card.verification.output.trim() : ''
   return [
-    ...tail.filter((line) => line.trim() !== '').map((line) => `The check printed: ${line.slice(0, 200)}`),
+    ...(output
+      ? [
+          `The check's last lines: ${output
+            .split(/\s*\n\s*/)
+            .slice(-3)
+            .join(' / ')
+            .slice(-400)}`,
+        ]
+      : []),
     ...(task.last_sign && task.status === 'stalled' ? [`Its last sign of life: ${task.last_sign.what}.`] : []),
     ...(task.blocks.length > 0 ? [`Waiting for it: ${task.blocks.join(', ')}.`] : []),
     ...(card.answer ? [`Your last answer was to ${card.answer.answer}.`] : []),

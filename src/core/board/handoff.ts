@@ -71,7 +71,7 @@ export function handoffDocument(project: Project, root: Root, board: Board): str
     ...board.tasks.filter(({ kind, status }) => kind === 'message' && status !== 'completed').map(nameOf),
     ...board.attention
       .filter(({ kind }) => kind !== 'context')
-      .map(({ task, title, message }) => `${inline(task ?? title)}: ${sentence(message)}`),
+      .map(({ title, message }) => `${inline(title)}: ${sentence(message)}`),
   ]
   const parts = [
     `# Handoff: ${inline(project.name)}`,

@@ -5,7 +5,7 @@ import { isoTime } from '../clock.ts'
 import type { Project } from '../project/project.ts'
 import type { Card } from '../tasks/card.ts'
 import { similarDurations } from '../tasks/moves.ts'
-import { typicalMs } from '../tasks/stall-detector.ts'
+import { describeEpisode, typicalMs } from '../tasks/stall-detector.ts'
 
 /** A card, with what users see of it. */
 export interface Shown {
@@ -24,10 +24,14 @@ export function describeWait({ agent, phase }: AgentSession): string {
 function situationOf(
   card: Card,
   session: AgentSession | undefined,
+  nowMs: number,
 ): { situation: Situation | null; evidence: string | null } {
   if (card.status !== 'in_progress') return { situation: null, evidence: card.failure?.text ?? null }
   if (card.episode)
-    return { situation: card.episode.kind === 'question' ? 'question' : null, evidence: card.episode.evidence }
+    return {
+      situation: card.episode.kind === 'question' ? 'question' : null,
+      evidence: describeEpisode(card, card.episode, nowMs),
+    }
   if (!session) return { situation: null, evidence: null }
   const name = AGENT_NAMES[session.agent]
   const tool = session.running.at(-1)
@@ -103,7 +107,7 @@ export function show(project: Project, cards: readonly Card[], among: readonly C
       ended_at: time(card.ended_ms),
       typical_seconds: usualMs === null ? null : Math.round(usualMs / 1000),
       last_sign: card.life && { at: isoTime(card.life.at_ms), what: card.life.what },
-      ...situationOf(card, session),
+      ...situationOf(card, session, project.clock.now()),
       verification: card.verification,
       answer: card.answer,
       change: card.change,

@@ -56,9 +56,7 @@ function anomalySection(anomaly: Anomaly): string {
 }
 
 export function statusDocument(board: Board): string {
-  const attention = board.attention.map(
-    ({ task, title, message }) => `**${inline(task ?? title)}**: ${sentence(message)}`,
-  )
+  const attention = board.attention.map(({ title, message }) => `**${inline(title)}**: ${sentence(message)}`)
   const parts = [
     '# Checkpoint',
     taskTable(board),

@@ -66,7 +66,7 @@ function showPrompt(project: Project, session: AgentSession): void {
   const earlier = promptCardOf(project, session)
   if (earlier) deleteCard(project, earlier)
   const { agent: source, key, root, prompt: title } = session
-  const id = earlier?.id ?? nextId(project, source)
+  const id = earlier?.id ?? nextId(project, 'prompt')
   const card = newCard(
     { id, title, source, list: 'prompts', ref: key, root, session: key, kind: 'prompt' },
     project.clock.now(),

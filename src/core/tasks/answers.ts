@@ -1,5 +1,4 @@
 import { BelayError } from '../../shared/errors.ts'
-import { formatDuration } from '../../shared/format.ts'
 import type { Answer } from '../../shared/tasks.ts'
 import { findSession, type AgentSession } from '../agents/sessions.ts'
 import { DAY_MS, isoTime } from '../clock.ts'
@@ -7,6 +6,7 @@ import type { Project } from '../project/project.ts'
 import type { Card } from './card.ts'
 import { activeCards, putCard, requireCard } from './cards.ts'
 import { moveCard } from './moves.ts'
+import { describeEpisode } from './stall-detector.ts'
 
 type Decision = Exclude<Answer, 'wait' | 'investigate'>
 
@@ -28,7 +28,7 @@ const OUTCOMES: Readonly<Record<Decision, { note: string; instruction: string }>
 }
 
 function promptFor(project: Project, card: Card, decision: Decision, dependants: readonly Card[]): string {
-  const trouble = card.failure?.text ?? card.episode?.evidence
+  const trouble = card.failure?.text ?? (card.episode && describeEpisode(card, card.episode, project.clock.now()))
   const output = card.failure?.kind === 'verification' ? card.verification?.output.trim().slice(-OUTPUT_TOLD) : ''
   const waiting = dependants.map(({ title }) => JSON.stringify(title)).join(', ')
   return [
@@ -58,11 +58,10 @@ function answerSilence(project: Project, card: Card, answer: 'wait' | 'investiga
       { ...card, episode: null, quiet_from_ms: nowMs, waits: card.waits + 1 },
       'You chose to keep waiting',
     )
-  const evidence = `You chose to investigate ${card.id}. It had shown no progress for ${formatDuration(nowMs - (card.life?.at_ms ?? nowMs))}.`
   const episode =
     card.episode?.kind === 'stalled'
       ? card.episode
-      : ({ kind: 'stalled', since_ms: nowMs, evidence, by_user: true } as const)
+      : ({ kind: 'stalled', since_ms: nowMs, grounds: 'You chose to investigate.', by_user: true } as const)
   return putCard(project, { ...card, episode }, 'You chose to investigate')
 }
 

@@ -10,7 +10,8 @@ export interface Sign {
 export interface Episode {
   readonly kind: 'question' | 'stalled'
   readonly since_ms: number
-  readonly evidence: string
+  /** The evidence other than the length of the silence, which goes on growing. */
+  readonly grounds: string
   /** The user chose to investigate, and so needs no notification. */
   readonly by_user: boolean
 }

@@ -80,8 +80,8 @@ export function historyOf(project: Project, { id }: Card): Sign[] {
   return rows.map(({ at_ms, what }) => ({ at_ms: Number(at_ms), what: String(what) })).toReversed()
 }
 
-/** `T-001` for the user's own, and `claude-1` for an agent's. */
-export function nextId(project: Project, source: TaskSource): string {
+/** `T-001` for the user's own, `claude-1` for an agent's task, and `prompt-1` for a prompt. */
+export function nextId(project: Project, source: TaskSource | 'prompt'): string {
   const counter = project.state.value(`cards/${source}/last_id`, 0)
   for (;;) {
     counter.set(counter.get() + 1)

@@ -59,7 +59,7 @@ export function moveCard(project: Project, before: Card, move: Move): Card {
       wants_snapshot: card.before_sequence === null && !isOld ? 'before' : null,
     }
   } else if (status === 'pending') {
-    card = { ...card, aborted: false, seen_to_start: false }
+    card = { ...card, aborted: false, seen_to_start: false, verification: null }
   } else {
     card = { ...card, wants_snapshot: isOld ? null : 'after' }
     lastCheck(project).set({ at_ms: nowMs, trigger: 'task_ended' })

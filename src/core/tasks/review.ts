@@ -6,7 +6,7 @@ import type { Card, Episode } from './card.ts'
 import { activeCards, archivedCards, boardCards, cardsInProgress, deleteCard, findCard, putCard } from './cards.ts'
 import { editSince, worksAlone } from './file-activity.ts'
 import { archiveCard, similarDurations } from './moves.ts'
-import { dueEpisode, excuse, isWaiting, showLife } from './stall-detector.ts'
+import { describeEpisode, dueEpisode, excuse, isWaiting, showLife } from './stall-detector.ts'
 
 const ARCHIVED_AFTER_MS = { completed: 2 * DAY_MS, abandoned: 7 * DAY_MS }
 const FORGOTTEN_AFTER_MS = 90 * DAY_MS
@@ -56,7 +56,7 @@ export async function reviewProgress(project: Project, scansAreStale: boolean): 
         putCard(
           project,
           { ...card, episode },
-          `${episode.kind === 'stalled' ? 'Stalled' : 'Asked'}: ${episode.evidence}`,
+          `${episode.kind === 'stalled' ? 'Stalled' : 'Asked'}: ${describeEpisode(card, episode, project.clock.now())}`,
         )
     })
   }

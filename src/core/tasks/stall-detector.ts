@@ -95,19 +95,21 @@ export function dueEpisode(
 
   const kind = usualMs !== null && (!tool || silentMs >= TOOL_PATIENCE * patienceMs) ? 'stalled' : 'question'
   if (kind === card.episode?.kind) return null
-  const runningFor = formatDuration(nowMs - (card.started_ms ?? nowMs) - card.excused_ms)
-  const quietFor = formatDuration(nowMs - (card.life?.at_ms ?? nowMs))
-  const sentences = [
-    kind === 'question'
-      ? `${card.id} has been running for ${runningFor} with no visible output${runningFor === quietFor ? '' : ` for ${quietFor}`}.`
-      : `${card.id} has shown no progress for ${quietFor}.`,
+  const grounds = [
     tool && `It is still running ${tool}.`,
     usualMs !== null &&
       `The last ${counted(durationsMs.length, 'similar task')} took about ${formatDuration(usualMs)} each.`,
     blocks.length > 0 && `It blocks ${blocks.slice(0, 5).join(', ')}.`,
-    kind === 'question' && 'Continue waiting or investigate?',
   ]
-  return { kind, since_ms: nowMs, evidence: sentences.filter(Boolean).join(' '), by_user: false }
+  return { kind, since_ms: nowMs, grounds: grounds.filter(Boolean).join(' '), by_user: false }
+}
+
+export function describeEpisode(card: Card, { kind, grounds }: Episode, nowMs: number): string {
+  const runningFor = formatDuration(nowMs - (card.started_ms ?? nowMs) - card.excused_ms)
+  const quietFor = formatDuration(nowMs - (card.life?.at_ms ?? nowMs))
+  if (kind === 'stalled') return `${card.id} has shown no progress for ${quietFor}. ${grounds}`.trim()
+  const silence = `${card.id} has been running for ${runningFor} with no visible output${runningFor === quietFor ? '' : ` for ${quietFor}`}.`
+  return [silence, grounds, 'Continue waiting or investigate?'].filter(Boolean).join(' ')
 }
 
 /** Tells sleep from the gaps between looks that ought to come at a steady pace. */

@@ -68,7 +68,7 @@ test('with no baseline it only ever asks; wait backs off, and investigate marks 
       {
         kind: 'question',
         message: expect.stringMatching(
-          /^T has been running for 5 min with no visible output\. Continue waiting or investigate\?$/,
+          /^T has been running for 2 h with no visible output\. Continue waiting or investigate\?$/,
         ),
       },
     ],

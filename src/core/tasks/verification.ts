@@ -77,11 +77,12 @@ function mark(project: Project, cards: readonly Card[], news: Partial<Verificati
         continue
       }
       const lastLine = news.output?.trim().split('\n').at(-1)?.slice(0, 200)
-      const note = lastLine ? `${failureText} ${lastLine}` : failureText
+      const note = lastLine ? `${failureText} Its last line: ${lastLine}` : failureText
       const failed = moveCard(project, card, {
         status: 'failed',
         note,
         failure: { kind: 'verification', text: failureText },
+        what: note,
       })
       // Its snapshot stays the one from when it was completed.
       putCard(project, { ...failed, wants_snapshot: card.wants_snapshot })

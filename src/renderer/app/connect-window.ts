@@ -75,7 +75,8 @@ function handle(event: WindowEvent): void {
 export function connectWindow(): () => void {
   const stopEvents = window.belay.subscribe(handle)
   const stopResetting = useProjects.subscribe((state, before) => {
-    if (shownBoard(state) !== shownBoard(before)) closeBoardDialog()
+    // The list arriving is no change of view: a click in the tray may have opened a card before it.
+    if (before.projects && shownBoard(state) !== shownBoard(before)) closeBoardDialog()
     if (selectedRoot(state) === selectedRoot(before)) return
     resetTimeline()
     resetDetail()
