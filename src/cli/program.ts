@@ -4,6 +4,7 @@ import { toReport } from '../shared/errors.ts'
 import { addAssessCommand } from './commands/assess.ts'
 import { addChangeCommands } from './commands/changes.ts'
 import { addCheckpointCommands } from './commands/checkpoints.ts'
+import { addChunkCommands } from './commands/chunks.ts'
 import { addConfigCommands } from './commands/config.ts'
 import { addConnectCommands } from './commands/connect.ts'
 import { addGuardCommands } from './commands/guard.ts'
@@ -83,6 +84,7 @@ function createProgram(flags: GlobalFlags): Command {
   addTaskCommands(program, run)
   addStatusCommands(program, run)
   addStageCommands(program, run)
+  addChunkCommands(program, run)
   program.commandsGroup('Help:').helpCommand('help [command]', 'show the options and examples of a command')
   addGlobalOptions(program, flags)
   return program

@@ -11,8 +11,10 @@ import { completeStage, takeCheckpoint } from '../core/save/requests.ts'
 import type { PROJECT_METHODS } from '../shared/api.ts'
 import type { Handlers } from '../shared/methods.ts'
 import { boardHandlers } from './board/board-handlers.ts'
+import { chunkHandlers } from './chunk-handlers.ts'
 import { connectionHandlers } from './connection-handlers.ts'
 import type { ProjectContext } from './project-context.ts'
+import { rollbackHandlers } from './rollback-handlers.ts'
 
 export const projectHandlers: Handlers<typeof PROJECT_METHODS, ProjectContext> = {
   'project.summary': (_, { summary }) => summary(),
@@ -76,6 +78,8 @@ export const projectHandlers: Handlers<typeof PROJECT_METHODS, ProjectContext> =
   ...connectionHandlers,
 
   ...boardHandlers,
+  ...rollbackHandlers,
+  ...chunkHandlers,
 
   'stages.start': ({ name }, { project, root }) => {
     root.stage.set(name)

@@ -87,6 +87,7 @@ export class ProjectSession implements ProjectHost {
 
   async close(): Promise<void> {
     const { project, watch } = this
+    project.stopping.abort()
     await watch?.stop()
     await Promise.allSettled(this.#running)
     // An agent must not wait for a test suite. The next service or command runs that check.

@@ -25,4 +25,6 @@ export const HARMLESS_MCP_TOOLS = [
   'tasks',
   'task_add',
   'task_update',
+  'chunk_approve',
+  'chunk_reject',
 ] as const

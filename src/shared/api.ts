@@ -1,11 +1,13 @@
 import { z } from 'zod'
 import { dir, id, inRoot, label, path } from './api-fields.ts'
 import { BOARD_METHODS } from './board.ts'
+import { CHUNK_METHODS } from './chunks.ts'
 import { CONNECTION_METHODS } from './connections.ts'
 import type { ErrorReport } from './errors.ts'
 import { returns, type Caller, type InputOf, type ResultOf } from './methods.ts'
 import type { ActivityEntry, AddedProject, Coverage, ProjectSummary, RootStatus } from './projects.ts'
 import { restoreRequestSchema, type RestorePlan, type RestoreResult } from './restore.ts'
+import { ROLLBACK_METHODS } from './rollback.ts'
 import type { SettingsView } from './settings.ts'
 import type { Change, FileDiff, FileVersion, Metadata, SnapshotDetail } from './snapshots.ts'
 
@@ -83,6 +85,8 @@ export const PROJECT_METHODS = {
   ...CONNECTION_METHODS,
 
   ...BOARD_METHODS,
+  ...ROLLBACK_METHODS,
+  ...CHUNK_METHODS,
 
   'stages.start': returns<{ readonly stage: string }>()(inRoot({ name: label })),
   /** `checkpoint` is null when the trigger, or every automatic save, is switched off. */

@@ -49,6 +49,8 @@ export class Project {
   /** What the board needed the user for when it was last reviewed. */
   readonly attention: StateValue<readonly Attention[]>
   readonly env: Environment
+  /** Aborted when the service stops, for work that may run for minutes. */
+  readonly stopping = new AbortController()
   readonly #registry: Registry
   readonly #roots = new Map<string, Root>()
   #globalIgnoreFile: string | undefined

@@ -1,3 +1,4 @@
+import { AgnetoSource } from '../../agents/agneto/agneto-source.ts'
 import { followChecklist } from '../../agents/sources/checklist.ts'
 import { ClaudeTaskFiles } from '../../agents/sources/claude-files.ts'
 import { observeSessions } from '../../agents/sources/observe-sessions.ts'
@@ -13,7 +14,7 @@ import { toReport } from '../../shared/errors.ts'
 /** Keeps a project's board true: it reads the sources, looks for stalls, and runs verification. */
 export class BoardKeeper {
   readonly #project: Project
-  readonly #sources: readonly (() => void | Promise<void>)[]
+  readonly #sources: readonly ((maySave: boolean) => void | Promise<void>)[]
   readonly #stop = new AbortController()
   /** Set while a service looks at a steady pace. */
   #sleep: SleepSensor | null = null
@@ -25,7 +26,13 @@ export class BoardKeeper {
   constructor(project: Project) {
     this.#project = project
     const claudeFiles = new ClaudeTaskFiles(project)
-    this.#sources = [() => followChecklist(project), () => claudeFiles.follow(), () => observeSessions(project)]
+    const agneto = new AgnetoSource(project)
+    this.#sources = [
+      (maySave) => agneto.follow({ maySave, isWatching: this.#sleep !== null }),
+      () => followChecklist(project),
+      () => claudeFiles.follow(),
+      () => observeSessions(project),
+    ]
   }
 
   /** A service calls this every `paceMs`. */
@@ -40,7 +47,7 @@ export class BoardKeeper {
     const project = this.#project
     this.#noteSleep()
     // One source's fault must not hide the others.
-    for (const follow of this.#sources) await this.#guarded(follow)
+    for (const follow of this.#sources) await this.#guarded(() => follow(maySave))
     await reviewProgress(project, this.#sleep === null || project.offSwitch() !== null)
     if (Math.abs(project.clock.now() - this.#archivedAtMs) >= HOUR_MS) {
       this.#archivedAtMs = project.clock.now()

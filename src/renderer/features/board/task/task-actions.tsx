@@ -3,7 +3,10 @@ import type { ReactNode } from 'react'
 import type { TaskDetail } from '../../../../shared/tasks.ts'
 import { Button } from '../../../ui/button.tsx'
 import { useDir } from '../../projects/project-scope.tsx'
+import { ResumeButton } from '../../recovery/resume-button.tsx'
 import { openRestore } from '../../restore/restore-store.ts'
+import { RevertTaskButton } from '../../restore/revert-task-button.tsx'
+import { RollBackTaskButton } from '../../rollback/roll-back-task-button.tsx'
 import { closeBoardDialog } from '../board-store.ts'
 import { CommandButton } from '../command-button.tsx'
 import { answerTask, clearTasks } from '../task-commands.ts'
@@ -27,6 +30,9 @@ export function TaskActions({ task }: { readonly task: TaskDetail }): ReactNode 
             Restore to before this task
           </Button>
         )}
+        <ResumeButton task={task} />
+        <RevertTaskButton task={task} />
+        <RollBackTaskButton task={task} />
         {!archived && (
           <CommandButton variant="quiet" icon={Archive} run={() => clearTasks(dir, [id]).then(closeBoardDialog)}>
             Clear

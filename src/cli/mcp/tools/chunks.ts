@@ -1,0 +1,3 @@
+import type { Tool } from '../tool.ts'
+
+export const CHUNK_TOOLS: readonly Tool[] = []

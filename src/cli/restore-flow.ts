@@ -1,0 +1,95 @@
+import { BelayError } from '../shared/errors.ts'
+import type { RestorePlan, RestoreRequest, RestoreResult } from '../shared/restore.ts'
+import type { Reply, Session } from './session.ts'
+import { paragraphs } from './terminal/layout.ts'
+import { withProgress } from './terminal/progress.ts'
+import { canAsk, confirmOrCancel } from './terminal/question.ts'
+import { print, tell, warn } from './terminal/streams.ts'
+import { dim } from './terminal/text.ts'
+import { changesNothing, MAX_PATHS_SHOWN, planLines, resultLines } from './views/restore.ts'
+
+function makePlan({ call, dir }: Session, request: RestoreRequest): Promise<RestorePlan> {
+  return withProgress('Making a plan', call('restore.plan', { dir, request }))
+}
+
+function predictedResult(plan: RestorePlan): RestoreResult {
+  return {
+    restored: [...plan.rewrite, ...plan.bring_back].toSorted(),
+    deleted: plan.delete,
+    kept: plan.kept,
+    undo: null,
+  }
+}
+
+function resultReply({ cwd }: Session, plan: RestorePlan, result: RestoreResult): Reply {
+  const staleShell = cwd.deleted && result.undo !== null
+  return {
+    json: result,
+    partial: result.kept.length > 0,
+    text: paragraphs(
+      resultLines(result, plan.destination),
+      staleShell ? ['Your shell is still in the deleted folder. `cd "$PWD"` enters the restored one.'] : [],
+    ),
+  }
+}
+
+async function apply(session: Session, request: RestoreRequest, plan: RestorePlan, token?: string): Promise<Reply> {
+  const { call, dir } = session
+  const result = await withProgress(
+    'Restoring',
+    call('restore.apply', { dir, request, ...(token === undefined ? {} : { token }) }),
+    async () => (await call('project.summary', { dir })).work,
+  )
+  return resultReply(session, plan, result)
+}
+
+async function dryRun(session: Session, request: RestoreRequest): Promise<Reply> {
+  const plan = await makePlan(session, request)
+  const { target, destination, rewrite, bring_back, preserved, warnings } = plan
+  const verdict = changesNothing(plan) ? 'There is nothing to change.' : dim('This was a dry run. Nothing was changed.')
+  return {
+    json: { ...predictedResult(plan), target, destination, rewrite, bring_back, preserved, warnings },
+    partial: plan.kept.length > 0,
+    text: paragraphs(planLines(request.action, plan, Infinity), [verdict]),
+  }
+}
+
+async function applyUnasked(session: Session, request: RestoreRequest): Promise<Reply> {
+  const plan = await makePlan(session, request)
+  if (session.json) for (const warning of plan.warnings) warn(warning)
+  else print([...planLines(request.action, plan, MAX_PATHS_SHOWN), ''])
+  // `latest` must stay the checkpoint that was just shown.
+  return apply(session, request.action === 'restore' ? { ...request, id: plan.target.id } : request, plan)
+}
+
+async function askAndApply(session: Session, request: RestoreRequest): Promise<Reply> {
+  const plan = await makePlan(session, request)
+  tell([...planLines(request.action, plan, MAX_PATHS_SHOWN), ''])
+  if (!canAsk()) {
+    throw new BelayError(
+      'refused',
+      'Nothing was changed: this needs your confirmation, and there is no terminal to ask on.',
+      'Add --yes to go ahead, or --dry-run to see only the plan.',
+    )
+  }
+  if (request.action === 'restore' && changesNothing(plan)) return resultReply(session, plan, predictedResult(plan))
+  await confirmOrCancel('Go ahead? The files as they are now are saved first.')
+  try {
+    return await apply(session, request, plan, plan.token)
+  } catch (error) {
+    if (!(error instanceof BelayError) || error.kind !== 'plan_changed') throw error
+    warn('The files changed while you were deciding, so nothing was done. This is the new plan.')
+    tell([''])
+    return askAndApply(session, request)
+  }
+}
+
+/** Shows the plan, asks if it must, and applies it. */
+export function carryOut(
+  session: Session,
+  request: RestoreRequest,
+  options: { readonly dryRun?: true; readonly to?: string },
+): Promise<Reply> {
+  if (options.dryRun) return dryRun(session, request)
+  return session.yes || options.to !== undefined ? applyUnasked(session, request) : askAndApply(session, request)
+}
