@@ -1,3 +1,4 @@
+import { summaryStatus, switchSummaries } from '../agents/summaries/summarizer.ts'
 import { archiveOf } from '../core/archive/checkpoint-files.ts'
 import { exportSnapshot } from '../core/archive/export.ts'
 import { diffFile, fileHistory, listChanges, searchSnapshots, unifiedDiff } from '../core/diff/history.ts'
@@ -72,6 +73,12 @@ export const projectHandlers: Handlers<typeof PROJECT_METHODS, ProjectContext> =
   'settings.set': ({ key, value }, { project }) => project.state.transaction(() => project.settings.set(key, value)),
   'settings.confirm': ({ key, value }, { project }) => project.settings.confirm(key, value),
   'settings.saveToProject': (_, { project }) => project.settings.saveToProject(),
+
+  'summaries.get': (_, { project }) => summaryStatus(project),
+  'summaries.set': ({ enabled }, { project }) => {
+    switchSummaries(project, enabled)
+    return summaryStatus(project)
+  },
 
   'activity.list': ({ limit = 500 }, { project }) => project.journal.entries(limit),
 

@@ -133,7 +133,7 @@ export class ProjectSession implements ProjectHost {
     }
   }
 
-  #call({ name, input, origin }: Extract<SessionRequest, { kind: 'call' }>): Promise<unknown> {
+  async #call({ name, input, origin }: Extract<SessionRequest, { kind: 'call' }>): Promise<unknown> {
     const { project, chores, board } = this
     const context = {
       project,
@@ -143,13 +143,20 @@ export class ProjectSession implements ProjectHost {
       origin,
       summary: () => this.#summarize(),
     }
-    return dispatch(PROJECT_METHODS, projectHandlers, name, input, context)
+    const followFiles = (): Promise<void> => board.followFiles(context.root, !origin.checkpointsDisabled)
+    // These two must answer while long work holds the queue.
+    if (name !== 'project.summary' && name !== 'project.cancel') await followFiles()
+    const result = await dispatch(PROJECT_METHODS, projectHandlers, name, input, context)
+    // What a restore wrote must be read before anyone can add real news to it.
+    if (name === 'restore.apply') await followFiles()
+    return result
   }
 
   async #adopt(): Promise<AddedProject> {
     const { project } = this
     const settings_changes = project.settings.adopt()
     for (const root of project.roots()) {
+      await this.board.followFiles(root, false)
       if (root === project.mainRoot || !root.isMissing()) await takeBaseline(project, root)
     }
     await this.chores.publish()

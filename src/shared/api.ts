@@ -9,7 +9,7 @@ import type { ActivityEntry, AddedProject, Coverage, ProjectSummary, RootStatus 
 import { restoreRequestSchema, type RestorePlan, type RestoreResult } from './restore.ts'
 import { ROLLBACK_METHODS } from './rollback.ts'
 import type { SettingsView } from './settings.ts'
-import type { Change, FileDiff, FileVersion, Metadata, SnapshotDetail } from './snapshots.ts'
+import type { Change, FileDiff, FileVersion, Metadata, SnapshotDetail, SummaryStatus } from './snapshots.ts'
 
 export interface ServiceInfo {
   readonly host: 'app' | 'serve' | 'command'
@@ -78,6 +78,9 @@ export const PROJECT_METHODS = {
   /** Accepts a pending value. It names the value, so that a later edit is not accepted unseen. */
   'settings.confirm': returns<SettingsView>()(inRoot({ key: z.string(), value: z.json() })),
   'settings.saveToProject': returns<SettingsView>()(inRoot({})),
+
+  'summaries.get': returns<SummaryStatus>()(inRoot({})),
+  'summaries.set': returns<SummaryStatus>()(inRoot({ enabled: z.boolean() })),
 
   /** Newest first, for all of the project's roots. */
   'activity.list': returns<readonly ActivityEntry[]>()(inRoot({ limit: z.number().int().min(1).max(5000).optional() })),

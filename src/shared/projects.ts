@@ -17,6 +17,7 @@ export interface Problem {
     | 'missing'
     | 'cleanup'
     | 'missed_save'
+    | 'pipeline'
   readonly message: string
   readonly hint: string
 }

@@ -64,6 +64,8 @@ export interface Metadata extends Cause {
   readonly milestone: boolean
   /** One sentence. Text between backticks is a command or a path. */
   readonly reason: string
+  /** A line that a model wrote on its changes, if the user has switched that on. */
+  readonly summary: string | null
   readonly files_changed: number
   readonly lines_changed: number
   readonly tasks_completed: number
@@ -117,4 +119,12 @@ export interface FileVersion extends Change {
   readonly snapshot: Metadata
   /** The snapshot that holds the version before this one. */
   readonly previous_id: string | null
+}
+
+export interface SummaryStatus {
+  readonly enabled: boolean
+  /** Whether the `claude` command was found. */
+  readonly has_claude: boolean
+  /** Why the last summary failed. */
+  readonly problem: string | null
 }

@@ -1,19 +1,10 @@
-import { mkdirSync, mkdtempSync, readFileSync, readlinkSync, realpathSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
+import { readFileSync, readlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { AGENTS, type Agent } from '../../../src/shared/agents.ts'
+import { AGENTS } from '../../../src/shared/agents.ts'
 import { delegate, shell } from '../support/agent-steps.ts'
-import { prepareAgentHome, runAgent, type Place } from './run-agent.ts'
-
-function scratchPlace(agent: Agent): Place {
-  const base = realpathSync(mkdtempSync(join(tmpdir(), 'belay-harness-')))
-  onTestFinished(() => rmSync(base, { recursive: true, force: true }))
-  const place = { home: join(base, 'home'), cwd: join(base, 'shop') }
-  mkdirSync(place.cwd)
-  prepareAgentHome(agent, place.home, place.cwd)
-  return place
-}
+import { scratchPlace } from '../support/scratch-place.ts'
+import { runAgent } from './run-agent.ts'
 
 test.each(AGENTS)(
   "%s and its subagent run apart from this machine's network, processes and environment",

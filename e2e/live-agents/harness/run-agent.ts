@@ -10,6 +10,8 @@ import { PROFILES } from './profiles.ts'
 
 export interface RunOptions extends ModelScript {
   readonly prompt?: string
+  /** In place of the agent: a program that starts the agent itself. */
+  readonly program?: string
   /** In place of the arguments of a headless run. */
   readonly args?: readonly string[]
   readonly extraArgs?: readonly string[]
@@ -61,9 +63,17 @@ export function prepareAgentHome(agent: Agent, home: string, project: string): v
  * process's environment. Files are not sandboxed: the steps really run, so give it a scratch project.
  */
 export async function runAgent(agent: Agent, { home, cwd }: Place, options: RunOptions): Promise<AgentRun> {
-  const { prompt = 'Tidy up the shop project.', args, extraArgs = [], env, timeoutMs = 120_000, ...script } = options
+  const {
+    prompt = 'Tidy up the shop project.',
+    program,
+    args,
+    extraArgs = [],
+    env,
+    timeoutMs = 120_000,
+    ...script
+  } = options
   const profile = PROFILES[agent]
-  const binary = agentBinary(agent)
+  const binary = program ?? agentBinary(agent)
   const scratch = mkdtempSync(join(tmpdir(), 'belay-agent-'))
   const temporary = { TMPDIR: scratch, XDG_RUNTIME_DIR: scratch, CLAUDE_CODE_TMPDIR: scratch }
   const terminal = { SHELL: '/bin/bash', LANG: 'C.UTF-8', TERM: 'xterm-256color' }

@@ -85,7 +85,19 @@ describe('merging', () => {
   test('restore and pause are never approved in advance', async () => {
     const engine = await Engine.added()
     for (const agent of AGENTS) await connect(engine, agent)
-    const harmless = ['checkpoint', 'list', 'diff', 'restore_plan']
+    const harmless = [
+      'checkpoint',
+      'list',
+      'diff',
+      'restore_plan',
+      'status',
+      'handoff',
+      'tasks',
+      'task_add',
+      'task_update',
+      'chunk_approve',
+      'chunk_reject',
+    ]
     expect(json(engine, LOCAL).permissions.allow).toEqual(harmless.map((tool) => `mcp__belay__${tool}`))
     expect(Object.keys(parseToml(engine.read('.codex/config.toml')).mcp_servers.belay.tools)).toEqual(harmless)
     expect(Object.keys(json(engine, '.gemini/settings.json').mcpServers.belay)).toEqual(['command', 'args'])

@@ -1,26 +1,22 @@
 import { join } from 'node:path'
 import { lstatOrNull, readSmallFile, realPath, relativeInside } from '../../core/files/paths.ts'
 import { decodeText } from '../../core/files/text.ts'
-import { switchedBranch } from '../../core/git/branch-switch.ts'
-import { findRepository, type Head } from '../../core/git/repository.ts'
 import type { Project } from '../../core/project/project.ts'
-import { touchedBy } from '../../core/restore/touched.ts'
 import type { ScannedFolder } from '../../core/scan/scanned.ts'
 import { applyReport, MOST_TASKS_IN_A_LIST } from '../../core/tasks/apply-report.ts'
 import type { ReportedTask } from '../../core/tasks/task-report.ts'
 import type { Board } from '../../shared/board.ts'
 import { checklistItems } from './checklist-items.ts'
+import { standingOf, wasRewound, type Standing } from './rewind.ts'
 import { stampOf } from './stamp.ts'
 
 const LARGEST_BYTES = 2 * 1024 * 1024
 const LIKELY_NAME = /^(tasks?|todos?|checklist|plan|roadmap|backlog)\.(md|markdown)$/i
 
-interface LastRead {
+interface LastRead extends Standing {
   readonly path: string
   readonly stamp: string | null
   readonly problem: string | null
-  readonly head: Head
-  readonly restore: number
 }
 
 const lastRead = (project: Project) => project.state.value<LastRead | null>('checklist', null)
@@ -54,11 +50,7 @@ export function followChecklist(project: Project): void {
   if (path === null || root.isBeingRestored || (last?.path === path && last.stamp === stamp)) return
 
   const items = readItems(project, path)
-  const head = root.head()
-  const restore = root.lastRestore()
-  const wasRestored = restore && restore.record.sequence !== last?.restore && touchedBy(project, restore).includes(path)
-  // Ticks that were there already, or that a restore or another branch brought, are nobody's news.
-  const isOld = last?.path !== path || wasRestored || switchedBranch(findRepository(root.path), last.head, head)
+  const isOld = last?.path !== path || wasRewound(project, root, path, last)
   if (typeof items !== 'string')
     applyReport(project, { ...reporter, isOld }, { list: path, tasks: items, isWhole: true })
   const empty = items.length === 0 ? `${path} has no items such as \`- [ ] Write the tests\`.` : null
@@ -66,8 +58,7 @@ export function followChecklist(project: Project): void {
     path,
     stamp,
     problem: typeof items === 'string' ? items : empty,
-    head,
-    restore: restore?.record.sequence ?? 0,
+    ...standingOf(root),
   })
   project.journal.changed()
 }

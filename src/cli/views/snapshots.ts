@@ -107,6 +107,7 @@ export function snapshotDetail(detail: SnapshotDetail): Lines {
     [bold(plain(detail.id)), prose(detail.reason)],
     facts([
       ['Description', detail.description === detail.reason ? null : prose(detail.description ?? '')],
+      ['Summary', prose(detail.summary ?? '')],
       ['Saved', `${exactTime(detail.timestamp)} ${dim(`(${relativeTime(detail.timestamp)})`)}`],
       ['Trigger', `${TRIGGERS[detail.trigger].label}, ${risk}`],
       ['Agent', detail.agent && AGENT_NAMES[detail.agent]],

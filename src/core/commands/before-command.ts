@@ -12,7 +12,7 @@ import type { Project } from '../project/project.ts'
 import type { Root } from '../project/root.ts'
 import { capture } from '../save/capture.ts'
 import { save } from '../save/save.ts'
-import type { Snapshot } from '../store/snapshot.ts'
+import { withWarnings, type Snapshot } from '../store/snapshot.ts'
 import { describeGaps, exists, findGaps, thoseThatFit, type Gaps } from './gaps.ts'
 import { recordMiss } from './missed-saves.ts'
 import type { OpenCommand } from './open-command.ts'
@@ -88,16 +88,13 @@ interface Occasion {
   readonly deadlineAtMs: number
 }
 
-function withWarnings(snapshot: Snapshot, warnings: readonly string[], deadlineAtMs: number): Snapshot {
-  const all = [...snapshot.metadata.warnings, ...warnings, ...(Date.now() > deadlineAtMs ? [LATE] : [])]
-  return { ...snapshot, metadata: { ...snapshot.metadata, warnings: [...new Set(all)] } }
-}
+const lateness = (deadlineAtMs: number): string[] => (Date.now() > deadlineAtMs ? [LATE] : [])
 
 function saveRoutinely(project: Project, root: Root, lock: HeldLock, occasion: Occasion): Promise<Snapshot> {
   const { deadlineAtMs, ...label } = occasion
   return save(project, root, lock, {
     autosave: { trigger: 'autosave', ...label },
-    amend: (snapshot) => withWarnings(snapshot, [], deadlineAtMs),
+    amend: (snapshot) => withWarnings(snapshot, lateness(deadlineAtMs)),
   })
 }
 
@@ -113,7 +110,7 @@ async function saveAgainst(
     label: { trigger: 'destructive_op', ...label },
     amend: (draft, { objects }) => {
       gaps = findGaps(project, root, objects, draft.tree, threat)
-      return withWarnings(draft, describeGaps(gaps), deadlineAtMs)
+      return withWarnings(draft, [...describeGaps(gaps), ...lateness(deadlineAtMs)])
     },
   })
 

@@ -3,7 +3,8 @@ import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { DEFAULT_SETTINGS } from '../../shared/settings.ts'
 import { Engine } from '../../testing/engine.ts'
-import { parseSettings, withSetting } from './parse-settings.ts'
+import { withSetting } from './edit-settings.ts'
+import { parseSettings } from './parse-settings.ts'
 
 const FILE = 'config/auto_checkpoint.yaml'
 const THRESHOLD = 'triggers.file_changes.threshold'
@@ -38,7 +39,7 @@ test.each([
 
 test.each([
   ['triggers:\n\tfile_changes: 1\n', 2, /Tabs/],
-  ['enabled: true\nenabled: false\n', 2, /unique/],
+  ['enabled: true\nenabled: false\n', 2, /given twice/],
   ['triggers:\n  task_count: 3\n', 2, /must be a section/],
   ['files:\n  exclude:\n    - *.log\n', 2, /in quotes/],
   ['just words', 1, /must hold keys/],
@@ -49,12 +50,13 @@ test.each([
 test('setting a value keeps comments and keys that Belay does not use', () => {
   const edited = withSetting(
     '# Team settings\ntriggers:\n  file_changes:\n    threshold: 100 # lines\nmonitoring: on\n',
+    'yaml',
     THRESHOLD,
     50,
   )
   expect(edited).toBe('# Team settings\ntriggers:\n  file_changes:\n    threshold: 50 # lines\nmonitoring: on\n')
   expect(parseSettings(edited).unusedKeys).toEqual(['monitoring'])
-  expect(withSetting('# Only a comment\n', 'enabled', false)).toMatch(/# Only a comment[^]*enabled: false/)
+  expect(withSetting('# Only a comment\n', 'yaml', 'enabled', false)).toMatch(/# Only a comment[^]*enabled: false/)
 })
 
 test('settings stay out of the project until they are saved to it', async () => {

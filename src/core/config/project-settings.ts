@@ -6,8 +6,17 @@ import { DEFAULT_SETTINGS, describeSettingsProblem, isSettingKey, SETTING_KEYS }
 import type { SettingKey, Settings, SettingsView } from '../../shared/settings.ts'
 import type { Journal } from '../state/journal.ts'
 import type { StateDatabase, StateValue } from '../state/state-database.ts'
-import { checkSetting, withSetting } from './parse-settings.ts'
-import { PROJECT_SETTINGS_PATH, readSettingsFile, writeSettingsFile, type SettingsFile } from './settings-file.ts'
+import { withSetting } from './edit-settings.ts'
+import { checkSetting } from './parse-settings.ts'
+import {
+  PROJECT_SETTINGS_PATH,
+  readProjectSettingsFile,
+  readSettingsFile,
+  syntaxOf,
+  writeSettingsFile,
+  type SettingsFile,
+} from './settings-file.ts'
+import { spellingsOf } from './spellings.ts'
 import { APPROVAL_KEYS, changedKeys, describeChange, RETENTION_KEYS, vetSettings, weakensProtection } from './trust.ts'
 
 interface Remembered {
@@ -67,7 +76,7 @@ export class ProjectSettings {
     const { source, file, problems } = this.view()
     if (source === 'project') this.#requireFolder()
     const [problem] = problems
-    if (problem && !problems.some((other) => other.key !== null && `${key}.`.startsWith(`${other.key}.`))) {
+    if (problem && !problems.some((other) => spellingsOf(key).some((path) => `${path}.`.startsWith(`${other.key}.`)))) {
       throw new BelayError(
         'refused',
         `${file} is broken: ${describeSettingsProblem(problem)}.`,
@@ -75,7 +84,7 @@ export class ProjectSettings {
       )
     }
     const owner = source === 'project' ? this.#projectPath : dirname(file)
-    writeSettingsFile(file, withSetting(this.#file?.text ?? FILE_HEADER, key, checked.value), owner)
+    writeSettingsFile(file, withSetting(this.#file?.text ?? FILE_HEADER, syntaxOf(file), key, checked.value), owner)
     this.#agree([key], { ...DEFAULT_SETTINGS, [key]: checked.value })
     this.#journal.record({ kind: 'settings', message: `Set \`${key}\` to \`${JSON.stringify(checked.value)}\`` })
     return this.#read('user')
@@ -111,7 +120,7 @@ export class ProjectSettings {
     const stored = this.#remembered.get()
     // A later version may know keys that were not there to remember.
     const before = { ...DEFAULT_SETTINGS, ...stored.last_good }
-    const inProject = readSettingsFile(this.#files.project, this.#file)
+    const inProject = readProjectSettingsFile(this.#projectPath, this.#file)
     const wentWithFolder = !inProject && stored.source === 'project' && !existsSync(this.#projectPath)
     const source = inProject || wentWithFolder ? 'project' : 'belay'
     this.#file = source === 'project' ? inProject : readSettingsFile(this.#files.belay, this.#file)
@@ -131,7 +140,14 @@ export class ProjectSettings {
     if (!isDeepStrictEqual(stored, now) && this.#remembered.trySet(now) && author === 'file') {
       this.#announce({ ...stored, last_good: before }, now)
     }
-    return { values, source, file: this.#files[source], problems, pending, unused_keys: this.#file?.unusedKeys ?? [] }
+    return {
+      values,
+      source,
+      file: this.#file?.path ?? this.#files[source],
+      problems,
+      pending,
+      unused_keys: this.#file?.unusedKeys ?? [],
+    }
   }
 
   /** A crash can leave a file full of zero bytes, which nobody could be asked to fix. */
@@ -188,7 +204,7 @@ export class ProjectSettings {
 }
 
 function settingsText(keys: readonly SettingKey[], values: Settings): string {
-  return keys.reduce((draft, key) => withSetting(draft, key, values[key]), FILE_HEADER)
+  return keys.reduce((draft, key) => withSetting(draft, 'yaml', key, values[key]), FILE_HEADER)
 }
 
 function requireKey(name: string): SettingKey {

@@ -1,35 +1,40 @@
 import { mkdirSync, readFileSync, statSync } from 'node:fs'
-import { dirname } from 'node:path'
+import { dirname, join } from 'node:path'
 import { BelayError, toReport } from '../../shared/errors.ts'
-import { DEFAULT_SETTINGS } from '../../shared/settings.ts'
 import { replaceFile } from '../files/durable.ts'
 import { isGone, lstatOrNull, realPath, relativeInside } from '../files/paths.ts'
 import { decodeText } from '../files/text.ts'
-import { parseSettings, type ParsedSettings } from './parse-settings.ts'
+import { parseSettings, unusable, type ParsedSettings, type Syntax } from './parse-settings.ts'
 
 export const PROJECT_SETTINGS_PATH = 'config/auto_checkpoint.yaml'
+/** The first of these that exists is in force. */
+export const PROJECT_SETTINGS_PATHS = ['yaml', 'yml', 'jsonc', 'json'].map(
+  (ending) => `config/auto_checkpoint.${ending}`,
+)
 
 const LARGEST_BYTES = 256 * 1024
 
 export interface SettingsFile extends ParsedSettings {
+  readonly path: string
   readonly text: string
 }
 
-function unusable(cause: string): SettingsFile {
-  return { text: '', values: DEFAULT_SETTINGS, problems: [{ key: null, line: null, cause }], unusedKeys: [] }
-}
+export const syntaxOf = (file: string): Syntax => (/\.jsonc?$/.test(file) ? 'json' : 'yaml')
 
 /** Null if there is no such file. An unchanged file gives `earlier` back, without parsing. */
 export function readSettingsFile(file: string, earlier: SettingsFile | null): SettingsFile | null {
+  const broken = (cause: string): SettingsFile => ({ path: file, text: '', ...unusable(cause) })
   try {
     const stats = statSync(file, { throwIfNoEntry: false })
     if (!stats) return null
-    if (!stats.isFile()) return unusable('it is not an ordinary file')
-    if (stats.size > LARGEST_BYTES) return unusable(`the file is larger than ${LARGEST_BYTES / 1024} KB`)
+    if (!stats.isFile()) return broken('it is not an ordinary file')
+    if (stats.size > LARGEST_BYTES) return broken(`the file is larger than ${LARGEST_BYTES / 1024} KB`)
     const text = decodeText(readFileSync(file))
-    return text !== '' && text === earlier?.text ? earlier : { text, ...parseSettings(text) }
+    return text !== '' && text === earlier?.text && file === earlier.path
+      ? earlier
+      : { path: file, text, ...parseSettings(text, syntaxOf(file)) }
   } catch (error) {
-    return isGone(error) ? null : unusable(`the file cannot be read (${toReport(error).message})`)
+    return isGone(error) ? null : broken(`the file cannot be read (${toReport(error).message})`)
   }
 }
 
@@ -46,4 +51,12 @@ export function writeSettingsFile(file: string, text: string, owner: string): vo
   }
   mkdirSync(dirname(target), { recursive: true })
   replaceFile(target, text, { mode: (lstatOrNull(target)?.mode ?? 0o666) & 0o777 })
+}
+
+export function readProjectSettingsFile(projectPath: string, earlier: SettingsFile | null): SettingsFile | null {
+  for (const path of PROJECT_SETTINGS_PATHS) {
+    const file = readSettingsFile(join(projectPath, path), earlier)
+    if (file) return file
+  }
+  return null
 }

@@ -120,8 +120,8 @@ export async function searchSnapshots(
   const found: Snapshot[] = []
   for (const snapshot of snapshots) {
     if (pacer.due) await pacer.pause()
-    const { id, reason, description, stage, branch } = snapshot.metadata
-    const text = [id, reason, description, stage, branch].join('\n').toLowerCase()
+    const { id, reason, description, summary, command, task, stage, branch } = snapshot.metadata
+    const text = [id, reason, description, summary, command, task, stage, branch].join('\n').toLowerCase()
     if (words.every((word) => text.includes(word) || pathsOf(snapshot).includes(word))) found.push(snapshot)
   }
   return found

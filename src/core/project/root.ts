@@ -17,6 +17,8 @@ export class Root {
   readonly scanCache: ScanCache
   readonly tasksCounted: StateValue<number>
   readonly stage: StateValue<string | null>
+  /** Why its pipeline's progress file cannot be read. */
+  readonly pipelineProblem: StateValue<string | null>
   /** Oldest first. Change it only under the write lock. */
   readonly openCommands: StateValue<readonly OpenCommand[]>
   /** Why the last save failed, until one succeeds. */
@@ -32,6 +34,7 @@ export class Root {
     this.scanCache = new ScanCache(parts.layout.scanCache(id))
     this.tasksCounted = parts.state.value(`${id}/tasks_counted`, 0)
     this.stage = parts.state.value<string | null>(`${id}/stage`, null)
+    this.pipelineProblem = parts.state.value<string | null>(`${id}/pipeline_problem`, null)
     this.openCommands = parts.state.value<readonly OpenCommand[]>(`${id}/open_commands`, [])
     this.saveFailure = parts.state.value<ReturnType<Root['saveFailure']['get']>>(`${id}/save_failure`, null)
   }

@@ -28,6 +28,9 @@ function rootProblems(project: Project, root: Root): Problem[] {
   const problems: Problem[] = []
   const failure = root.isMissing() ? null : root.saveFailure.get()
   if (failure) problems.push({ kind: 'save', message: `The last save failed: ${failure.message}`, hint: failure.hint })
+  const pipeline = root.pipelineProblem.get()
+  if (pipeline)
+    problems.push({ kind: 'pipeline', message: pipeline, hint: 'No stage or sprint is followed until it is fixed.' })
   if (wasInterrupted(project, root)) {
     const hint = 'Finish it with `belay restore --finish`, or take it back with `belay undo`.'
     problems.push({ kind: 'interrupted_restore', message: `A restore of ${root.path} was cut short.`, hint })

@@ -91,6 +91,7 @@ export class Drafts {
         files_total: now.filesTotal,
         branch: now.head.branch,
         head: now.head.commit,
+        summary: null,
         loss: null,
         warnings: now.warnings,
       },

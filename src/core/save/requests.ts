@@ -2,6 +2,7 @@ import { AGENT_NAMES, type Agent } from '../../shared/agents.ts'
 import type { Metadata } from '../../shared/snapshots.ts'
 import type { Project } from '../project/project.ts'
 import type { Root } from '../project/root.ts'
+import { withWarnings, type Snapshot } from '../store/snapshot.ts'
 import { missingFolder } from './capture.ts'
 import { save } from './save.ts'
 
@@ -45,12 +46,14 @@ export function completeStage(
   root: Root,
   stage: string,
   mayCheckpoint: boolean,
+  warnings: readonly string[] = [],
 ): Promise<Metadata | null> {
   return project.writes.run(async (lock) => {
     const isOn =
       mayCheckpoint && project.offSwitch() === null && project.settings.values['triggers.stage_completion.enabled']
     const label = { trigger: 'stage_completion', reason: `Stage ${stage} complete`, stage } as const
-    const milestone = isOn ? await save(project, root, lock, { label }) : null
+    const amend = (snapshot: Snapshot): Snapshot => withWarnings(snapshot, warnings)
+    const milestone = isOn ? await save(project, root, lock, { label, amend }) : null
     if (root.stage.get() === stage) root.stage.set(null)
     project.journal.changed()
     return milestone?.metadata ?? null

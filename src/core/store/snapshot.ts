@@ -58,6 +58,11 @@ export interface Snapshot {
   readonly attachments: Readonly<Record<string, Oid>>
 }
 
+export function withWarnings(snapshot: Snapshot, warnings: readonly string[]): Snapshot {
+  const { metadata } = snapshot
+  return { ...snapshot, metadata: { ...metadata, warnings: [...new Set([...metadata.warnings, ...warnings])] } }
+}
+
 export function refNameOf({ metadata }: Snapshot): string {
   return metadata.git_tag ? `refs/tags/${metadata.git_tag}` : `refs/autosaves/${metadata.id}`
 }

@@ -2,9 +2,11 @@ import { AgnetoSource } from '../../agents/agneto/agneto-source.ts'
 import { followChecklist } from '../../agents/sources/checklist.ts'
 import { ClaudeTaskFiles } from '../../agents/sources/claude-files.ts'
 import { observeSessions } from '../../agents/sources/observe-sessions.ts'
+import { followPipeline } from '../../agents/sources/pipeline.ts'
 import { publishConcerns } from '../../core/board/announce.ts'
 import { HOUR_MS } from '../../core/clock.ts'
 import type { Project } from '../../core/project/project.ts'
+import type { Root } from '../../core/project/root.ts'
 import { archiveOldCards, excuseSleep, reviewProgress } from '../../core/tasks/review.ts'
 import { SleepSensor } from '../../core/tasks/stall-detector.ts'
 import { snapshotMovedCards } from '../../core/tasks/task-snapshots.ts'
@@ -29,7 +31,9 @@ export class BoardKeeper {
     const agneto = new AgnetoSource(project)
     this.#sources = [
       (maySave) => agneto.follow({ maySave, isWatching: this.#sleep !== null }),
-      () => followChecklist(project),
+      async (maySave) => {
+        for (const root of project.roots()) await this.followFiles(root, maySave)
+      },
       () => claudeFiles.follow(),
       () => observeSessions(project),
     ]
@@ -54,6 +58,12 @@ export class BoardKeeper {
       await this.#guarded(() => archiveOldCards(project))
     }
     await this.afterMoves(maySave)
+  }
+
+  /** Reads the files of a root that tell of its work. It costs next to nothing when they have not changed. */
+  async followFiles(root: Root, maySave: boolean): Promise<void> {
+    if (root === this.#project.mainRoot) await this.#guarded(() => followChecklist(this.#project))
+    await this.#guarded(() => followPipeline(this.#project, root, maySave))
   }
 
   /** Does what follows when cards have moved. */

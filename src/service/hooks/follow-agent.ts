@@ -47,7 +47,11 @@ export async function followAgent(context: AgentContext, request: AgentRequest):
   const mustWait = event.happening.kind === 'tool_start' || event.happening.kind === 'compacting'
 
   // A failed save has reported itself, and one root's failure must not cost another its save.
-  const saves = Promise.allSettled(maySave ? roots.map((root) => saveFor(project, root, request, session)) : [])
+  const saves = Promise.allSettled(
+    maySave
+      ? roots.map((root) => board.followFiles(root, maySave).then(() => saveFor(project, root, request, session)))
+      : [],
+  )
   if (mustWait) await saves
   const rest = Promise.allSettled([saves, board.afterMoves(maySave)])
   await (isForeground ? rest.then(() => chores.publish()) : inBackground(rest))

@@ -1,3 +1,4 @@
+import { Summarizer } from '../../agents/summaries/summarizer.ts'
 import { HOUR_MS, MINUTE_MS } from '../../core/clock.ts'
 import type { Chores } from '../../core/project/chores.ts'
 import type { Project } from '../../core/project/project.ts'
@@ -15,6 +16,7 @@ export class ProjectWatch implements Watch {
   readonly #project: Project
   readonly #chores: Chores
   readonly #board: BoardKeeper
+  readonly #summarizer: Summarizer
   readonly #roots = new Map<Root, RootWatch>()
   readonly #timers: NodeJS.Timeout[] = []
   #settingsKey: string | undefined
@@ -23,6 +25,7 @@ export class ProjectWatch implements Watch {
 
   constructor(project: Project, chores: Chores, board: BoardKeeper) {
     this.#board = board
+    this.#summarizer = new Summarizer(project)
     this.#project = project
     this.#chores = chores
   }
@@ -56,6 +59,7 @@ export class ProjectWatch implements Watch {
 
     const snapshots = project.store.snapshots()
     if (settingsChanged || snapshots !== this.#snapshots) void this.#chores.tidy()
+    if (snapshots !== this.#snapshots) void this.#summarizer.run()
     this.#snapshots = snapshots
   }
 
@@ -64,6 +68,7 @@ export class ProjectWatch implements Watch {
     for (const timer of this.#timers) clearInterval(timer)
     this.#project.work.cancel()
     await Promise.all(Array.from(this.#roots.values(), (watch) => watch.stop()))
+    await this.#summarizer.run()
   }
 
   #tick(): void {

@@ -68,7 +68,8 @@ export async function startMockModel({ steps = [], sideSteps = [] }: ModelScript
     tokens = step.tokens ?? tokens + TOKENS_PER_REPLY
     const reply = { serial, text: step.text, call: withCaptures(step, request.conversation), tokens }
     await delay(step.delayMs ?? 0, undefined, { ref: false })
-    api.write(response, request, reply)
+    if (step.httpError) sendJson(response, { error: { message: 'Scripted failure' } }, step.httpError)
+    else api.write(response, request, reply)
   }
 
   const server = createServer((incoming, response) => {

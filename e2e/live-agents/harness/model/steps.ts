@@ -13,6 +13,8 @@ export interface Step {
   /** The size of the context to report, from this reply on. */
   readonly tokens?: number
   readonly delayMs?: number
+  /** Refuses the request with this status instead. */
+  readonly httpError?: number
   /** The replies for the subagent that this call starts, whose conversation is known by its prompt. */
   readonly subagent?: { readonly prompt: string; readonly steps: readonly Step[] }
   /** `{{name}}` in the call becomes the first group of this pattern's last match in the conversation so far. */

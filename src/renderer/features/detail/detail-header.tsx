@@ -57,6 +57,7 @@ export function SnapshotHeader({ snapshot }: { readonly snapshot: Metadata }): R
         {facts.join('')}
         {snapshot.kind === 'autosave' && trigger !== 'autosave' && ' · Now kept as an autosave'}
       </p>
+      {snapshot.summary && <p className={styles.facts}>Model summary: {visible(snapshot.summary)}</p>}
       {command && !reason.includes(command) && (
         <pre className={styles.command}>{command.split('\n').map(visible).join('\n')}</pre>
       )}

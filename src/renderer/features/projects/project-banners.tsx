@@ -74,6 +74,7 @@ function ProblemActions({ kind }: { readonly kind: Problem['kind'] }): ReactNode
     case 'worker':
     case 'watcher':
     case 'cleanup':
+    case 'pipeline':
       return <Button onPress={() => showTab('activity')}>See activity</Button>
   }
 }

@@ -10,6 +10,7 @@ import { ProtectionSection } from './protection-section.tsx'
 import { RemoveSection } from './remove-section.tsx'
 import { RetentionSection } from './retention-section.tsx'
 import { SettingsFileNotices, SettingsFileSection } from './settings-file.tsx'
+import { SummariesSection } from './summaries-section.tsx'
 import { TriggersSection } from './triggers-section.tsx'
 
 export function SettingsPage(): ReactNode {
@@ -27,6 +28,7 @@ export function SettingsPage(): ReactNode {
           <BoardSection />
           <FilesSection />
           <RetentionSection />
+          <SummariesSection />
           <SettingsFileSection view={view} />
         </>
       ) : (

@@ -45,6 +45,11 @@ export function SnapshotRow({ snapshot }: { readonly snapshot: Metadata }): Reac
           {size}
         </div>
       )}
+      {snapshot.summary && (
+        <div className={styles.details} title="Written by a model">
+          {visible(snapshot.summary)}
+        </div>
+      )}
       {!plain && facts.length > 0 && <div className={styles.details}>{facts.join(' · ')}</div>}
       {loss && (
         <div className={styles.alarm} data-tone="danger">
