@@ -8,6 +8,8 @@ import { print, tell, warn } from './terminal/streams.ts'
 import { dim } from './terminal/text.ts'
 import { changesNothing, MAX_PATHS_SHOWN, planLines, resultLines } from './views/restore.ts'
 
+export const DRY_RUN_HELP = 'show the whole plan and change nothing'
+
 function makePlan({ call, dir }: Session, request: RestoreRequest): Promise<RestorePlan> {
   return withProgress('Making a plan', call('restore.plan', { dir, request }))
 }
@@ -17,15 +19,25 @@ function predictedResult(plan: RestorePlan): RestoreResult {
     restored: [...plan.rewrite, ...plan.bring_back].toSorted(),
     deleted: plan.delete,
     kept: plan.kept,
+    ...(plan.revert && { conflicts: plan.revert.conflicts }),
     undo: null,
   }
+}
+
+/** Scripts get a revert's conflicts as plain paths, with the reasons beside them. */
+function toJson({ conflicts, ...result }: RestoreResult): object {
+  return conflicts ? { ...result, conflicts: conflicts.map(({ path }) => path), conflict_reasons: conflicts } : result
+}
+
+function isPartial({ kept, conflicts = [] }: RestoreResult): boolean {
+  return kept.length + conflicts.length > 0
 }
 
 function resultReply({ cwd }: Session, plan: RestorePlan, result: RestoreResult): Reply {
   const staleShell = cwd.deleted && result.undo !== null
   return {
-    json: result,
-    partial: result.kept.length > 0,
+    json: toJson(result),
+    partial: isPartial(result),
     text: paragraphs(
       resultLines(result, plan.destination),
       staleShell ? ['Your shell is still in the deleted folder. `cd "$PWD"` enters the restored one.'] : [],
@@ -36,7 +48,7 @@ function resultReply({ cwd }: Session, plan: RestorePlan, result: RestoreResult)
 async function apply(session: Session, request: RestoreRequest, plan: RestorePlan, token?: string): Promise<Reply> {
   const { call, dir } = session
   const result = await withProgress(
-    'Restoring',
+    plan.revert ? 'Reverting' : 'Restoring',
     call('restore.apply', { dir, request, ...(token === undefined ? {} : { token }) }),
     async () => (await call('project.summary', { dir })).work,
   )
@@ -48,8 +60,8 @@ async function dryRun(session: Session, request: RestoreRequest): Promise<Reply>
   const { target, destination, rewrite, bring_back, preserved, warnings } = plan
   const verdict = changesNothing(plan) ? 'There is nothing to change.' : dim('This was a dry run. Nothing was changed.')
   return {
-    json: { ...predictedResult(plan), target, destination, rewrite, bring_back, preserved, warnings },
-    partial: plan.kept.length > 0,
+    json: { ...toJson(predictedResult(plan)), target, destination, rewrite, bring_back, preserved, warnings },
+    partial: isPartial(predictedResult(plan)),
     text: paragraphs(planLines(request.action, plan, Infinity), [verdict]),
   }
 }
@@ -59,7 +71,7 @@ async function applyUnasked(session: Session, request: RestoreRequest): Promise<
   if (session.json) for (const warning of plan.warnings) warn(warning)
   else print([...planLines(request.action, plan, MAX_PATHS_SHOWN), ''])
   // `latest` must stay the checkpoint that was just shown.
-  return apply(session, request.action === 'restore' ? { ...request, id: plan.target.id } : request, plan)
+  return apply(session, 'id' in request && request.id === 'latest' ? { ...request, id: plan.target.id } : request, plan)
 }
 
 async function askAndApply(session: Session, request: RestoreRequest): Promise<Reply> {
@@ -72,7 +84,7 @@ async function askAndApply(session: Session, request: RestoreRequest): Promise<R
       'Add --yes to go ahead, or --dry-run to see only the plan.',
     )
   }
-  if (request.action === 'restore' && changesNothing(plan)) return resultReply(session, plan, predictedResult(plan))
+  if ('id' in request && changesNothing(plan)) return resultReply(session, plan, predictedResult(plan))
   await confirmOrCancel('Go ahead? The files as they are now are saved first.')
   try {
     return await apply(session, request, plan, plan.token)

@@ -1,5 +1,11 @@
 import { z } from 'zod'
 
+/** Whole lines with their endings, and the number of the first, counted from 1. */
+const hunkSideSchema = z.strictObject({ line: z.int().min(1), text: z.string() })
+
+/** A hunk as it was shown, with the unchanged lines around it. It is refused unless both files read just so. */
+const hunkSchema = z.strictObject({ path: z.string().min(1), before: hunkSideSchema, after: hunkSideSchema })
+
 export const restoreRequestSchema = z.discriminatedUnion('action', [
   z.strictObject({
     action: z.literal('restore'),
@@ -9,13 +15,28 @@ export const restoreRequestSchema = z.discriminatedUnion('action', [
     /** An absolute path to a new or empty folder. The project itself is then left alone. */
     to: z.string().min(1).optional(),
   }),
-  /** Takes back the last restore. */
+  /** Takes out one change, and keeps later work. */
+  z.strictObject({
+    action: z.literal('revert'),
+    /** The snapshot that the change led up to, or `now`. */
+    id: z.string().min(1),
+    /** The snapshot that it began at. Absent or `previous` means the checkpoint before. */
+    from: z.string().min(1).optional(),
+    paths: z.array(z.string().min(1)).optional(),
+    /** Only this hunk of the change. `paths` is then not read. */
+    hunk: hunkSchema.optional(),
+    /** The title of the task that made the change, to name it by. */
+    task: z.string().optional(),
+  }),
+  /** Takes back the last restore or revert. */
   z.strictObject({ action: z.literal('undo') }),
-  /** Completes a restore that was cut short. */
+  /** Completes a restore or a revert that was cut short. */
   z.strictObject({ action: z.literal('finish') }),
 ])
 
 export type RestoreRequest = z.infer<typeof restoreRequestSchema>
+export type RevertRequest = Extract<RestoreRequest, { action: 'revert' }>
+export type Hunk = z.infer<typeof hunkSchema>
 
 export interface PathWithReason {
   readonly path: string
@@ -36,12 +57,16 @@ export interface RestorePlan {
   /** Paths that differ and stay by design, such as Belay's own config file. */
   readonly preserved: readonly PathWithReason[]
   readonly warnings: readonly string[]
+  /** Only for a revert. `name` completes "Revert …". A file in conflict stays exactly as it is. */
+  readonly revert?: { readonly name: string; readonly conflicts: readonly PathWithReason[] }
 }
 
 export interface RestoreResult {
   readonly restored: readonly string[]
   readonly deleted: readonly string[]
   readonly kept: readonly PathWithReason[]
+  /** Only for a revert. */
+  readonly conflicts?: readonly PathWithReason[]
   /** The `pre_restore` checkpoint. Null for a restore into another folder. */
   readonly undo: string | null
 }

@@ -2,10 +2,11 @@ import { Option, type Command } from 'commander'
 import type { RestoreRequest } from '../../shared/restore.ts'
 import { usageError } from '../exit-codes.ts'
 import { examples, ID_HELP, notEmpty } from '../options.ts'
-import { carryOut } from '../restore-flow.ts'
+import { carryOut, DRY_RUN_HELP } from '../restore-flow.ts'
 import { toRootPaths } from '../root-paths.ts'
 import type { Reply, Runner, Session } from '../session.ts'
 import { listCheckpoints } from './checkpoints.ts'
+import { addRevertCommand } from './revert.ts'
 import { smartRollback, type SmartOptions } from './smart-rollback.ts'
 
 interface RestoreOptions extends SmartOptions {
@@ -16,8 +17,6 @@ interface RestoreOptions extends SmartOptions {
   readonly all?: true
   readonly finish?: true
 }
-
-const DRY_RUN_HELP = 'show the whole plan and change nothing'
 
 async function restore(
   session: Session,
@@ -67,7 +66,7 @@ export function addRestoreCommands(program: Command, run: Runner): void {
     .option('--to <dir>', 'write to a new or empty folder instead', notEmpty)
     .addOption(new Option('--list', 'list the checkpoints').conflicts(['dryRun', 'to', 'finish']))
     .option('-a, --all', 'with --list, add the autosaves')
-    .addOption(new Option('--finish', 'complete a restore that was cut short').conflicts('to'))
+    .addOption(new Option('--finish', 'complete a restore or a revert that was cut short').conflicts('to'))
     .addOption(
       new Option('--smart', 'recommend what to roll back; restores only with --yes').conflicts([
         'list',
@@ -89,9 +88,11 @@ export function addRestoreCommands(program: Command, run: Runner): void {
     )
     .action((id: string | undefined, paths: string[], options: RestoreOptions) => run(chooseMode(id, paths, options)))
 
+  addRevertCommand(program, run)
+
   program
     .command('undo')
-    .description('take back the last restore; again to redo it')
+    .description('take back the last restore or revert; again to redo it')
     .option('--dry-run', DRY_RUN_HELP)
     .action((options: RestoreOptions) => run((session) => carryOut(session, { action: 'undo' }, options)))
 }

@@ -8,6 +8,7 @@ export const MAX_PATHS_SHOWN = 15
 
 const TITLES: Readonly<Record<RestoreRequest['action'], string>> = {
   restore: 'Restore',
+  revert: 'Revert',
   undo: 'Undo the last restore, back to',
   finish: 'Finish restoring',
 }
@@ -37,32 +38,46 @@ export function changesNothing(plan: RestorePlan): boolean {
   return plan.rewrite.length + plan.bring_back.length + plan.delete.length === 0
 }
 
+function heading(action: RestoreRequest['action'], { target, destination, revert }: RestorePlan): Lines {
+  const { id, reason, timestamp } = target
+  const [title, ...details] = revert
+    ? [
+        `${TITLES.revert} ${bold(prose(revert.name))}`,
+        `${plain(id)} (${relativeTime(timestamp)})`,
+        `in ${plain(destination)}`,
+      ]
+    : [
+        `${TITLES[action]} ${bold(plain(id))}`,
+        `${prose(reason)} (${relativeTime(timestamp)})`,
+        `into ${plain(destination)}`,
+      ]
+  return [title, ...indent(details.map((detail) => dim(detail)))]
+}
+
 export function planLines(action: RestoreRequest['action'], plan: RestorePlan, limit: number): Lines {
-  const { id, reason, timestamp } = plan.target
   return paragraphs(
-    [
-      `${TITLES[action]} ${bold(plain(id))}`,
-      ...indent([dim(`${prose(reason)} (${relativeTime(timestamp)})`), dim(`into ${plain(plan.destination)}`)]),
-    ],
+    heading(action, plan),
     pathSection('Rewrite', '~', yellow, plan.rewrite, limit),
     pathSection('Bring back', '+', green, plan.bring_back, limit),
     pathSection('Delete', '-', red, plan.delete, limit),
+    reasonSection(red('In conflict, and will stay as they are'), plan.revert?.conflicts ?? [], limit),
     reasonSection(yellow('Cannot be restored, and will be kept'), plan.kept, limit),
     reasonSection(bold('Left as they are'), plan.preserved, limit),
     plan.warnings.map((warning) => `${yellow('warning:')} ${prose(warning)}`),
   )
 }
 
-export function resultLines({ restored, deleted, kept, undo }: RestoreResult, destination: string): Lines {
+export function resultLines({ restored, deleted, kept, conflicts, undo }: RestoreResult, destination: string): Lines {
   const done = [
-    restored.length > 0 ? `restored ${countPaths(restored)}` : '',
+    restored.length > 0 ? `${conflicts ? 'reverted' : 'restored'} ${countPaths(restored)}` : '',
     deleted.length > 0 ? `deleted ${countPaths(deleted)}` : '',
   ].filter(Boolean)
-  const verdict = kept.length > 0 ? yellow('Done in part:') : green('Done:')
+  const verdict = kept.length + (conflicts?.length ?? 0) > 0 ? yellow('Done in part:') : green('Done:')
   const outcome = done.length > 0 ? `${verdict} ${done.join(', ')} in ${plain(destination)}.` : 'No file was changed.'
   const wayBack = undo && done.length > 0 ? `\`belay undo\` takes this back (${plain(undo)}).` : null
   return paragraphs(
     [outcome, ...(wayBack ? [dim(wayBack)] : [])],
+    reasonSection(red('In conflict, not reverted'), conflicts ?? [], MAX_PATHS_SHOWN),
     reasonSection(yellow('Kept, not restored'), kept, MAX_PATHS_SHOWN),
   )
 }

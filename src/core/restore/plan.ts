@@ -10,9 +10,12 @@ import { findSnapshot } from '../project/find-snapshot.ts'
 import { projectsFolder } from '../project/layout.ts'
 import type { Project } from '../project/project.ts'
 import type { Root } from '../project/root.ts'
+import { resolveChange } from '../revert/change.ts'
+import { planRevert, type Reversal } from '../revert/plan-revert.ts'
+import { savedSteps } from '../revert/saved-steps.ts'
 import { describeLeftOut } from '../scan/reasons.ts'
 import { lookUp, readFolder, type TreeRef } from '../store/folder.ts'
-import type { ObjectReader } from '../store/objects.ts'
+import type { ObjectReader, ObjectWriter, Oid } from '../store/objects.ts'
 import type { Snapshot } from '../store/snapshot.ts'
 import { wasInterrupted } from './intent.ts'
 import { planSteps } from './planner.ts'
@@ -31,6 +34,15 @@ export interface Goal {
   readonly elsewhere: string | null
   /** When this finishes an interrupted restore: where the undo of that one leads, and what it was to touch. */
   readonly resumes: { readonly undoId: string; readonly touched: readonly string[] } | null
+  /** For a revert, or the finishing of one. `target` then only names it: the files come from a merge. */
+  readonly reversal?: Reversal
+}
+
+export interface PlannedGoal {
+  readonly plan: RestorePlan
+  readonly steps: readonly Step[]
+  /** Stores what the steps need and no snapshot holds. Returns the sidecar entries that keep it. */
+  readonly attach?: (writer: ObjectWriter) => Record<string, Oid>
 }
 
 export function resolveGoal(project: Project, here: Root, request: RestoreRequest): Goal {
@@ -42,6 +54,11 @@ export function resolveGoal(project: Project, here: Root, request: RestoreReques
     const elsewhere = request.to === undefined ? null : requireEmptyFolder(project, request.to)
     if (elsewhere === null) requireOwnRoot(here, target)
     return { action, root: here, target, scope, elsewhere, resumes: null }
+  }
+  if (action === 'revert') {
+    const reversal = resolveChange(project, here, request)
+    const scope = scopeOfPaths(reversal.paths, [])
+    return { action, root: here, target: reversal.snapshot, scope, elsewhere: null, resumes: null, reversal }
   }
 
   const last = here.lastRestore()
@@ -56,7 +73,11 @@ export function resolveGoal(project: Project, here: Root, request: RestoreReques
     )
   }
   const undoId = last.record.restore.undo_id ?? last.metadata.id
-  const target = findSnapshot(project, here, action === 'undo' ? undoId : last.record.restore.target_id)
+  const unfinished = action === 'finish' ? savedSteps(project, last) : null
+  // A revert is finished from its own checkpoint, even if the one that it took out has been deleted.
+  const target = unfinished
+    ? last
+    : findSnapshot(project, here, action === 'undo' ? undoId : last.record.restore.target_id)
   requireOwnRoot(here, target)
   const touched = touchedBy(project, last)
   const resumes = action === 'finish' ? { undoId, touched } : null
@@ -67,6 +88,7 @@ export function resolveGoal(project: Project, here: Root, request: RestoreReques
     scope: scopeOfTouched([...touched, ...databaseFiles(project, target, touched)]),
     elsewhere: null,
     resumes,
+    ...(unfinished && { reversal: { name: 'the rest of a change', unfinished } }),
   }
 }
 
@@ -124,8 +146,9 @@ export async function planGoal(
   reader: ObjectReader,
   goal: Goal,
   current: { readonly tree: TreeRef; readonly head: Head },
-): Promise<{ plan: RestorePlan; steps: readonly Step[] }> {
-  const { target, scope, elsewhere } = goal
+): Promise<PlannedGoal> {
+  const { target, scope, elsewhere, reversal } = goal
+  if (reversal) return planRevert(reader, { ...goal, reversal }, current.tree)
   const destination = elsewhere ?? goal.root.path
   const uncovered = scope.named.flatMap((path) => checkNamed(reader, target, current.tree, path))
   const planned = await planSteps({

@@ -14,8 +14,9 @@ import { catchUpOnDeletion } from '../save/requests.ts'
 import { save } from '../save/save.ts'
 import { EMPTY_REF } from '../store/folder.ts'
 import { damagedStore, type Oid } from '../store/objects.ts'
+import { describeGoal, recordOutcome } from './describe.ts'
 import { clearIntent, recordIntent, sweepTemporary } from './intent.ts'
-import { planGoal, resolveGoal, type Goal } from './plan.ts'
+import { planGoal, resolveGoal, type Goal, type PlannedGoal } from './plan.ts'
 import { summarize, type Step } from './steps.ts'
 import { newTemporaryName } from './temporary-name.ts'
 import { TOUCHED_ATTACHMENT, touchedBy } from './touched.ts'
@@ -68,7 +69,7 @@ export async function applyRestore(
 }
 
 async function settleLatest(project: Project, root: Root, request: RestoreRequest): Promise<void> {
-  if (request.action === 'restore' && request.id === 'latest') await catchUpOnDeletion(project, root)
+  if ('id' in request && request.id === 'latest') await catchUpOnDeletion(project, root)
 }
 
 async function restoreElsewhere(project: Project, goal: Goal, token: string | undefined): Promise<RestoreResult> {
@@ -117,13 +118,14 @@ async function restoreInPlace(
 
 async function saveAndPlan(project: Project, goal: Goal, lock: HeldLock, token: string | undefined) {
   const { root, target, resumes } = goal
-  let planned: Awaited<ReturnType<typeof planGoal>> | undefined
+  let planned: PlannedGoal | undefined
   const preRestore = await save(project, root, lock, {
     label: { trigger: 'pre_restore', reason: describeGoal(goal) },
     extra: extraFor(goal),
     amend: async (snapshot, { objects }) => {
       planned = await planGoal(objects, goal, captureOf(snapshot))
       requireSamePlan(planned.plan, token)
+      const attached = planned.attach?.(objects)
       const replaced = planned.steps.flatMap((step) =>
         'saved' in step && step.saved ? [[step.path, step.saved.oid] as const] : [],
       )
@@ -139,7 +141,10 @@ async function saveAndPlan(project: Project, goal: Goal, lock: HeldLock, token: 
       return {
         ...snapshot,
         record: { ...snapshot.record, restore: { target_id: target.metadata.id, undo_id: resumes?.undoId ?? null } },
-        attachments: { [TOUCHED_ATTACHMENT]: objects.add('blob', Buffer.from(JSON.stringify([...touched]))) },
+        attachments: {
+          ...attached,
+          [TOUCHED_ATTACHMENT]: objects.add('blob', Buffer.from(JSON.stringify([...touched]))),
+        },
       }
     },
   })
@@ -194,29 +199,6 @@ function write(project: Project, goal: Goal, steps: readonly Step[], temporaryNa
 function toResult(plan: RestorePlan, { done, kept }: Written, undo: string | null): RestoreResult {
   const summary = summarize(done)
   const restored = [...summary.rewrite, ...summary.bring_back].toSorted()
-  return { restored, deleted: summary.delete, kept: [...plan.kept, ...kept], undo }
-}
-
-function describeGoal({ action, target, scope }: Goal): string {
-  if (action === 'undo') return 'Before undoing a restore'
-  if (action === 'finish') return 'Before finishing an interrupted restore'
-  if (scope.named.length === 0) return `Before restoring “${target.metadata.reason}”`
-  return `Before restoring ${scope.named.length === 1 ? `\`${scope.named[0]}\`` : counted(scope.named.length, 'path')}`
-}
-
-function recordOutcome(
-  project: Project,
-  { action, root, target, elsewhere }: Goal,
-  { restored, deleted, kept }: RestoreResult,
-): void {
-  const what = action === 'undo' ? 'Undid the last restore' : `Restored “${target.metadata.reason}”`
-  const counts = `${counted(restored.length, 'file')} restored, ${deleted.length} deleted, ${kept.length} kept as they were.`
-  project.journal.record({
-    kind: 'restore',
-    level: kept.length > 0 ? 'warning' : 'info',
-    message: elsewhere === null ? what : `${what} into \`${elsewhere}\``,
-    detail: [counts, ...kept.slice(0, 10).map(({ path, reason }) => `${path}: ${reason}.`)].join(' '),
-    root: root.path,
-    snapshot_id: target.metadata.id,
-  })
+  const conflicts = plan.revert && { conflicts: plan.revert.conflicts }
+  return { restored, deleted: summary.delete, kept: [...plan.kept, ...kept], ...conflicts, undo }
 }

@@ -1,0 +1,74 @@
+import { Option, type Command } from 'commander'
+import { BelayError } from '../../shared/errors.ts'
+import type { RevertRequest } from '../../shared/restore.ts'
+import { usageError } from '../exit-codes.ts'
+import { examples, ID_HELP, notEmpty } from '../options.ts'
+import { carryOut, DRY_RUN_HELP } from '../restore-flow.ts'
+import { toRootPaths } from '../root-paths.ts'
+import type { Reply, Runner, Session } from '../session.ts'
+
+interface RevertOptions {
+  readonly task?: string
+  readonly from?: string
+  readonly dryRun?: true
+}
+
+async function chosenPaths(session: Session, typed: readonly string[]): Promise<string[]> {
+  const paths = await toRootPaths(session, typed)
+  return paths.includes('') ? [] : [...paths]
+}
+
+async function revertSnapshot(session: Session, words: readonly string[], options: RevertOptions): Promise<Reply> {
+  const [id, ...typed] = words
+  if (!id) throw usageError('No checkpoint was named.', 'Pick one from `belay list`, or name a task with --task.')
+  const paths = await chosenPaths(session, typed)
+  const from = options.from === undefined ? {} : { from: options.from }
+  return carryOut(session, { action: 'revert', id, paths, ...from }, options)
+}
+
+async function revertTask(session: Session, id: string, typed: string[], options: RevertOptions): Promise<Reply> {
+  const { title, root, before_id, after_id } = await session.call('tasks.show', { dir: session.dir, id })
+  if (before_id === null || after_id === null) {
+    throw new BelayError(
+      'not_found',
+      `Belay has no snapshot from when the task ${id} ${before_id === null ? 'started' : 'ended'}.`,
+      'Pick the change from `belay list --all`, and revert that.',
+    )
+  }
+  const paths = await chosenPaths(session, typed)
+  const request: RevertRequest = { action: 'revert', id: after_id, from: before_id, task: title, paths }
+  // The task may have run in another worktree.
+  return carryOut({ ...session, dir: root }, request, options)
+}
+
+export function addRevertCommand(program: Command, run: Runner): void {
+  program
+    .command('revert')
+    .description('take out one change, and keep later work')
+    .usage('[options] <id> [-- path...]')
+    .argument('[id]', ID_HELP, notEmpty)
+    .argument('[path...]', 'files or folders; without any, the whole change')
+    .option('--task <id>', 'in place of a checkpoint, what changed while this task ran', notEmpty)
+    .addOption(
+      new Option('--from <id>', 'where the change starts, if not at the checkpoint before')
+        .argParser(notEmpty)
+        .conflicts('task'),
+    )
+    .option('--dry-run', DRY_RUN_HELP)
+    .addHelpText(
+      'after',
+      examples([
+        ['belay revert latest', 'take out what `belay show latest` lists'],
+        ['belay revert latest -- src/cart', 'only in these paths'],
+        ['belay revert --task T3', "take out a task's changes"],
+      ]),
+    )
+    .action((id: string | undefined, paths: string[], options: RevertOptions) => {
+      const words = id === undefined ? [] : [id, ...paths]
+      return run((session) =>
+        options.task === undefined
+          ? revertSnapshot(session, words, options)
+          : revertTask(session, options.task, words, options),
+      )
+    })
+}

@@ -1,0 +1,44 @@
+import { childPath, parentPath } from '../files/paths.ts'
+import type { Step } from '../restore/steps.ts'
+import { EMPTY_REF, readFolder, writeFolder, type Entry, type TreeRef } from '../store/folder.ts'
+import type { DraftObjects } from './draft-objects.ts'
+
+const NEW_FOLDER = { type: 'folder', mode: 0o755, ignored: false, ref: EMPTY_REF } as const
+
+/** The tree as it is once these steps are done. Any of them may have been done already. */
+export function treeAfter(objects: DraftObjects, tree: TreeRef, steps: readonly Step[]): TreeRef {
+  const stepsAt = Map.groupBy(steps, ({ path }) => path)
+  const namesIn = new Map<string, Set<string>>()
+  for (const step of steps) {
+    for (let path = step.path; path !== ''; path = parentPath(path)) {
+      const folder = parentPath(path)
+      namesIn.set(folder, (namesIn.get(folder) ?? new Set<string>()).add(path.slice(path.lastIndexOf('/') + 1)))
+    }
+  }
+
+  function editFolder(at: string, ref: TreeRef): TreeRef {
+    const folder = readFolder(objects, ref)
+    const entries = new Map(folder.entries)
+    for (const name of namesIn.get(at) ?? []) {
+      const entry = editEntry(childPath(at, name), entries.get(name))
+      if (entry) entries.set(name, entry)
+      else entries.delete(name)
+    }
+    return writeFolder(objects, { entries, leftOut: folder.leftOut })
+  }
+
+  function editEntry(path: string, have: Entry | undefined): Entry | undefined {
+    // Where a file and a folder trade places, the later of the two steps says what remains.
+    const step = stepsAt.get(path)?.at(-1)
+    if (step?.action === 'write') return step.wanted
+    if (step?.action === 'delete') return have?.type === 'folder' ? have : undefined
+    const folder = have?.type === 'folder' ? have : NEW_FOLDER
+    const ref = editFolder(path, folder.ref)
+    if (step && step.action !== 'remove_folder') return { ...folder, ref, mode: step.mode }
+    if (ref.tree !== EMPTY_REF.tree) return { ...folder, ref }
+    if (folder !== have) return have
+    return step && ref.notes === null ? undefined : { ...folder, ref }
+  }
+
+  return editFolder('', tree)
+}

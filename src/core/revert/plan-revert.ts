@@ -1,0 +1,76 @@
+import { createHash } from 'node:crypto'
+import { BelayError } from '../../shared/errors.ts'
+import { pathsAndBelow } from '../files/path-set.ts'
+import type { Goal, PlannedGoal } from '../restore/plan.ts'
+import { planSteps } from '../restore/planner.ts'
+import { summarize, type Step } from '../restore/steps.ts'
+import { databaseWarnings } from '../restore/warnings.ts'
+import { lookUp, type TreeRef } from '../store/folder.ts'
+import type { ObjectReader } from '../store/objects.ts'
+import type { RevertedChange } from './change.ts'
+import { DraftObjects } from './draft-objects.ts'
+import { treeAfter } from './edit-tree.ts'
+import { withoutHunk } from './hunk.ts'
+import { mergeTrees, type Merged } from './merge-trees.ts'
+import { attachSteps } from './saved-steps.ts'
+
+/** A change to take out, or the steps of a revert that was cut short. */
+export type Reversal = RevertedChange | { readonly name: string; readonly unfinished: readonly Step[] }
+
+/** A revert is a restore to a tree that is worked out from today's. Call it under the write lock. */
+export async function planRevert(
+  reader: ObjectReader,
+  goal: Goal & { readonly reversal: Reversal },
+  now: TreeRef,
+): Promise<PlannedGoal> {
+  const { reversal, scope, target } = goal
+  const objects = new DraftObjects(reader)
+  const destination = goal.root.path
+  const isFinishing = 'unfinished' in reversal
+  const merged = isFinishing
+    ? { tree: treeAfter(objects, now, reversal.unfinished), conflicts: [], kept: [], preserved: [] }
+    : await takeOut(objects, goal, reversal, now)
+  const { steps, ...planned } = await planSteps({
+    reader: objects,
+    destination,
+    target: merged.tree,
+    targetRules: target.record.rules,
+    current: now,
+    // The merge has applied the scope, and what its tree lacks it lacks on purpose, whatever the rules.
+    scope: isFinishing ? scope : { ...scope, ...pathsAndBelow(['']), isTakingBack: true },
+  })
+
+  const { id, reason, timestamp } = target.metadata
+  const kept = [...merged.kept, ...planned.kept]
+  const { conflicts } = merged
+  return {
+    steps,
+    attach: (writer) => attachSteps(writer, objects, isFinishing ? reversal.unfinished : steps),
+    plan: {
+      token: createHash('sha1')
+        .update(JSON.stringify([goal.action, destination, steps, kept, conflicts]))
+        .digest('hex'),
+      target: { id, reason, timestamp },
+      destination,
+      ...summarize(steps),
+      kept,
+      preserved: [...merged.preserved, ...planned.preserved],
+      warnings: [...(isFinishing ? [] : reversal.warnings), ...databaseWarnings(destination, steps)],
+      revert: { name: reversal.name, conflicts },
+    },
+  }
+}
+
+function takeOut(objects: DraftObjects, { scope }: Goal, change: RevertedChange, now: TreeRef): Promise<Merged> {
+  const after = change.after ?? now
+  const before = change.hunk ? withoutHunk(objects, change.before, after, change.hunk) : change.before
+  const unknown = scope.named.find((path) => ![before, after, now].some((tree) => lookUp(objects, tree, path)))
+  if (unknown !== undefined) {
+    throw new BelayError(
+      'not_found',
+      `${unknown} is not in that change, nor in the project.`,
+      'Check the name. `belay show` lists what a checkpoint changed.',
+    )
+  }
+  return mergeTrees({ objects, mergeText: change.mergeText }, { before, after, now }, scope)
+}
