@@ -1,12 +1,16 @@
+import { Eraser } from 'lucide-react'
 import type { ReactNode } from 'react'
+import type { RevertRequest } from '../../../shared/restore.ts'
 import type { Change } from '../../../shared/snapshots.ts'
 import { useQuery } from '../../service/use-query.ts'
+import { IconButton } from '../../ui/button.tsx'
 import { ErrorBoundary } from '../../ui/error-boundary.tsx'
 import { Pending } from '../../ui/states.tsx'
 import { FilePath } from '../../ui/text.tsx'
 import { Segmented } from '../../ui/toggles.tsx'
 import { FileDiffView } from '../diff/file-diff-view.tsx'
 import { usePreferences } from '../preferences/use-preferences.ts'
+import { openRestore } from '../restore/restore-store.ts'
 import { NOW } from '../timeline/timeline-store.ts'
 import type { Range } from './versions.ts'
 import styles from './detail.module.css'
@@ -20,15 +24,28 @@ interface FileChangeProps {
   readonly dir: string
   readonly range: Range
   readonly change: Change
+  /** False where nothing came before, so that every file counts as added. */
+  readonly canRevert?: boolean
   /** More controls for the bar. */
   readonly children?: ReactNode
 }
 
 /** One file's diff, under a bar with its path. */
-export function FileChange({ dir, range, change: { path, binary }, children }: FileChangeProps): ReactNode {
+export function FileChange({
+  dir,
+  range,
+  change: { path, binary },
+  canRevert = true,
+  children,
+}: FileChangeProps): ReactNode {
   const diff = useQuery('changes.file', { dir, ...range, path }, { fixed: range.to !== NOW })
   const preferences = usePreferences()
   const diffStyle = preferences.value?.diff_style ?? 'unified'
+
+  function revert(part: Pick<RevertRequest, 'paths' | 'hunk'>): void {
+    openRestore({ dir, request: { action: 'revert', id: range.to, from: range.from, ...part } })
+  }
+
   return (
     <>
       <div className={styles.fileBar}>
@@ -43,11 +60,19 @@ export function FileChange({ dir, range, change: { path, binary }, children }: F
             onChange={(diff_style) => preferences.change({ diff_style })}
           />
         )}
+        {canRevert && (
+          <IconButton
+            label="Revert this file’s changes"
+            size="small"
+            icon={Eraser}
+            onPress={() => revert({ paths: [path] })}
+          />
+        )}
         {children}
       </div>
       <ErrorBoundary key={`${range.from} ${range.to} ${path}`}>
         {diff.value ? (
-          <FileDiffView diff={diff.value} diffStyle={diffStyle} />
+          <FileDiffView diff={diff.value} diffStyle={diffStyle} onRevertHunk={(hunk) => revert({ hunk })} />
         ) : (
           <Pending query={diff} label="Reading the file…" />
         )}

@@ -18,11 +18,12 @@ interface FilePaneProps extends SelectionProps {
 }
 
 export function FilePane(props: FilePaneProps): ReactNode {
-  const { range, change } = props
+  const { snapshots, range, change } = props
+  const isBaseline = snapshots.some(({ id, trigger }) => id === range.to && trigger === 'baseline')
   const [historyOf, setHistoryOf] = useState<string | null>(null)
   return (
     <>
-      <FileChange dir={useDir()} range={range} change={change}>
+      <FileChange dir={useDir()} range={range} change={change} canRevert={!isBaseline}>
         <IconButton label="File history" size="small" icon={History} onPress={() => setHistoryOf(change.path)} />
         <RestoreFile {...props} />
       </FileChange>

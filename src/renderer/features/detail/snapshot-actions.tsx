@@ -1,4 +1,4 @@
-import { Copy, Download, Pin, PinOff, Trash2 } from 'lucide-react'
+import { Copy, Download, Eraser, Pin, PinOff, Trash2 } from 'lucide-react'
 import { useState, type ReactNode } from 'react'
 import { counted } from '../../../shared/format.ts'
 import type { Metadata } from '../../../shared/snapshots.ts'
@@ -27,6 +27,12 @@ export function SnapshotActions({ snapshot }: { readonly snapshot: Metadata }): 
   const [dialog, setDialog] = useState<'export' | 'delete' | null>(null)
   const close = (): void => setDialog(null)
 
+  const revert = {
+    label: 'Revert these changes…',
+    icon: Eraser,
+    run: () => openRestore({ dir, request: { action: 'revert', id } }),
+  }
+
   async function togglePin(): Promise<void> {
     const changed = await call('checkpoints.pin', { dir, id, pinned: !pinned })
     await refreshQueries()
@@ -48,6 +54,7 @@ export function SnapshotActions({ snapshot }: { readonly snapshot: Metadata }): 
       <MoreMenu
         label="More actions"
         actions={[
+          ...(snapshot.trigger === 'baseline' ? [] : [revert]),
           { label: 'Export…', icon: Download, run: () => setDialog('export') },
           { label: 'Copy id', icon: Copy, run: () => attempt(copyId()) },
           { label: 'Delete…', icon: Trash2, danger: true, run: () => setDialog('delete') },

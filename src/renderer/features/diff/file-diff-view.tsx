@@ -2,6 +2,7 @@ import { Binary, File, FileCog, FileWarning, Link2 } from 'lucide-react'
 import { lazy, Suspense, type ReactNode } from 'react'
 import type { Preferences } from '../../../shared/desktop.ts'
 import { formatBytes } from '../../../shared/format.ts'
+import type { Hunk } from '../../../shared/restore.ts'
 import type { FileContent, FileDiff } from '../../../shared/snapshots.ts'
 import { EmptyState, LoadingState } from '../../ui/states.tsx'
 import { Muted } from '../../ui/text.tsx'
@@ -30,9 +31,12 @@ function describe(side: FileContent): string {
 export function FileDiffView({
   diff,
   diffStyle,
+  onRevertHunk,
 }: {
   readonly diff: FileDiff
   readonly diffStyle: Preferences['diff_style']
+  /** Gives each hunk a button. A file that was added or deleted has no hunks to choose from. */
+  readonly onRevertHunk?: (hunk: Hunk) => void
 }): ReactNode {
   const { path, before, after } = diff
   const modeChange = describeModeChange(diff)
@@ -53,7 +57,13 @@ export function FileDiffView({
       {modeChange && <p className={styles.note}>{modeChange}</p>}
       {textual ? (
         <Suspense fallback={<LoadingState label="Comparing…" />}>
-          <TextDiff path={path} before={textOf(before)} after={textOf(after)} diffStyle={diffStyle} />
+          <TextDiff
+            path={path}
+            before={textOf(before)}
+            after={textOf(after)}
+            diffStyle={diffStyle}
+            onRevertHunk={before.kind === after.kind ? onRevertHunk : undefined}
+          />
         </Suspense>
       ) : (
         <OtherDiff before={before} after={after} />

@@ -4,6 +4,7 @@ import type { PathWithReason } from '../../../shared/restore.ts'
 import { Pill } from '../../ui/pill.tsx'
 import { FilePath, Muted, Sentence } from '../../ui/text.tsx'
 import { Checkbox, CheckMark } from '../../ui/toggles.tsx'
+import type { Tone } from '../../ui/tone.ts'
 import { VirtualList } from '../../ui/virtual-list.tsx'
 import { visible } from '../../ui/visible.ts'
 import { chosenOf, type Choice, type Group } from './plan-choice.ts'
@@ -18,14 +19,21 @@ const LOOKS = {
   delete: { title: 'Delete', note: 'added since then', tone: 'danger' },
 } as const
 
+const REVERT_NOTES: Readonly<Record<Group, string>> = {
+  bring_back: 'the change deleted them',
+  rewrite: 'the change comes out, and later work stays',
+  delete: 'the change added them',
+}
+
 interface ChangeGroupProps {
   readonly group: Group
   readonly paths: readonly string[]
   readonly choice: Choice
   readonly choosable: boolean
+  readonly isRevert: boolean
 }
 
-export function ChangeGroup({ group, paths, choice, choosable }: ChangeGroupProps): ReactNode {
+export function ChangeGroup({ group, paths, choice, choosable, isRevert }: ChangeGroupProps): ReactNode {
   const items = useMemo(() => paths.map((id) => ({ id })), [paths])
   if (paths.length === 0) return null
   const { title, note, tone } = LOOKS[group]
@@ -54,7 +62,7 @@ export function ChangeGroup({ group, paths, choice, choosable }: ChangeGroupProp
         ) : (
           heading
         )}
-        <Muted>{note}</Muted>
+        <Muted>{isRevert ? REVERT_NOTES[group] : note}</Muted>
       </div>
       <VirtualList
         className={styles.paths}
@@ -83,16 +91,17 @@ export function ChangeGroup({ group, paths, choice, choosable }: ChangeGroupProp
 interface UnchangedGroupProps {
   readonly title: string
   readonly note: string
+  readonly tone?: Tone
   readonly paths: readonly PathWithReason[]
 }
 
-export function UnchangedGroup({ title, note, paths }: UnchangedGroupProps): ReactNode {
+export function UnchangedGroup({ title, note, tone = 'neutral', paths }: UnchangedGroupProps): ReactNode {
   if (paths.length === 0) return null
   return (
     <div className={styles.group}>
       <div className={styles.heading}>
         <strong>{title}</strong>
-        <Pill tone="neutral">{paths.length.toLocaleString('en-US')}</Pill>
+        <Pill tone={tone}>{paths.length.toLocaleString('en-US')}</Pill>
         <Muted>{note}</Muted>
       </div>
       <VirtualList className={styles.paths} aria-label={title} items={paths} rowHeight={ROW_HEIGHT}>

@@ -12,6 +12,7 @@ import { Time } from '../../ui/time.tsx'
 import { useProjects } from '../projects/projects-store.ts'
 import { unreportedWork, WorkProgress } from '../projects/work-progress.tsx'
 import { Destination } from './destination.tsx'
+import { HunkPreview } from './hunk-preview.tsx'
 import { chosenOf, GROUPS, pathsOf } from './plan-choice.ts'
 import { ChangeGroup, UnchangedGroup } from './plan-groups.tsx'
 import { closeRestore, confirmRestore, planAgain, useRestore, type Restore } from './restore-store.ts'
@@ -19,8 +20,13 @@ import styles from './restore.module.css'
 
 const TITLES: Readonly<Record<RestoreRequest['action'], string>> = {
   restore: 'Restore',
+  revert: 'Revert',
   undo: 'Undo the last restore',
   finish: 'Finish the restore',
+}
+
+function titleOf({ action }: RestoreRequest, plan: RestorePlan | null): string {
+  return action === 'finish' && plan?.revert ? 'Finish the revert' : TITLES[action]
 }
 
 export function RestoreDialog(): ReactNode {
@@ -30,18 +36,28 @@ export function RestoreDialog(): ReactNode {
   return (
     <Dialog
       size="large"
-      title={TITLES[request.action]}
-      subtitle={plan ? <Target target={plan.target} /> : '\u00a0'}
+      title={titleOf(request, plan)}
+      subtitle={plan ? <Target plan={plan} /> : '\u00a0'}
       onClose={closeRestore}
-      footer={step === 'applying' ? <Applying dir={dir} /> : <Buttons restore={restore} />}
+      footer={
+        step === 'applying' ? (
+          <Applying dir={dir} label={plan?.revert ? 'Reverting' : 'Restoring'} />
+        ) : (
+          <Buttons restore={restore} />
+        )
+      }
     >
       {request.action === 'restore' && <Destination dir={dir} to={request.to} isDisabled={step === 'applying'} />}
       {error && <ErrorBanner error={error} actions={<Button onPress={planAgain}>Check again</Button>} />}
       {restore.changed && (
-        <Banner tone="warning" title="The plan has changed, so nothing was restored yet.">
+        <Banner
+          tone="warning"
+          title={`The plan has changed, so nothing was ${request.action === 'revert' ? 'reverted' : 'restored'} yet.`}
+        >
           This is what would happen now. Check it, then confirm again.
         </Banner>
       )}
+      {request.action === 'revert' && request.hunk && plan && <HunkPreview hunk={request.hunk} />}
       {plan ? (
         <Plan restore={restore} plan={plan} />
       ) : (
@@ -51,7 +67,17 @@ export function RestoreDialog(): ReactNode {
   )
 }
 
-function Target({ target }: Pick<RestorePlan, 'target'>): ReactNode {
+function Target({ plan: { target, revert } }: { readonly plan: RestorePlan }): ReactNode {
+  if (revert) {
+    return (
+      <>
+        Take out{' '}
+        <span className={styles.target}>
+          <Sentence text={revert.name} />
+        </span>
+      </>
+    )
+  }
   return (
     <>
       Back to <Time at={target.timestamp} format={formatMoment} /> ·{' '}
@@ -64,23 +90,23 @@ function Target({ target }: Pick<RestorePlan, 'target'>): ReactNode {
 
 function Plan({ restore, plan }: { readonly restore: Restore; readonly plan: RestorePlan }): ReactNode {
   const { choice, request, step } = restore
+  const conflicts = plan.revert?.conflicts ?? []
+  const isHunk = request.action === 'revert' && request.hunk !== undefined
   return (
     <div className={styles.plan} inert={step !== 'review'}>
       {plan.warnings.map((warning) => (
         <Banner key={warning} tone="warning" title={<Sentence text={warning} />} />
       ))}
-      {pathsOf(plan).length === 0 && (
-        <EmptyState icon={CircleCheck} title="Nothing to restore">
-          {plan.kept.length > 0 ? 'What differs cannot be changed.' : 'The files already match this snapshot.'}
-        </EmptyState>
-      )}
+      {pathsOf(plan).length === 0 && <NothingToDo plan={plan} />}
+      <UnchangedGroup title="Conflicts" note="these stay exactly as they are" tone="warning" paths={conflicts} />
       {GROUPS.map((group) => (
         <ChangeGroup
           key={group}
           group={group}
           paths={plan[group]}
           choice={choice}
-          choosable={request.action === 'restore'}
+          choosable={'id' in request && !isHunk}
+          isRevert={plan.revert !== undefined}
         />
       ))}
       <UnchangedGroup title="Kept" note="ought to change, but cannot safely" paths={plan.kept} />
@@ -89,14 +115,28 @@ function Plan({ restore, plan }: { readonly restore: Restore; readonly plan: Res
   )
 }
 
+function NothingToDo({ plan: { kept, revert } }: { readonly plan: RestorePlan }): ReactNode {
+  if (revert && revert.conflicts.length > 0) {
+    return (
+      <Banner tone="warning" title="This cannot be taken out without losing later work.">
+        Revert the later change first, or restore an earlier version from the file’s history.
+      </Banner>
+    )
+  }
+  const matches = revert ? 'The files no longer hold this change.' : 'The files already match this snapshot.'
+  return (
+    <EmptyState icon={CircleCheck} title={revert ? 'Nothing to revert' : 'Nothing to restore'}>
+      {kept.length > 0 ? 'What differs cannot be changed.' : matches}
+    </EmptyState>
+  )
+}
+
 function Buttons({ restore: { plan, choice, request, step } }: { readonly restore: Restore }): ReactNode {
   const chosen = plan ? chosenOf(pathsOf(plan), choice) : []
   const elsewhere = request.action === 'restore' && request.to !== undefined
   const noun = chosen.some((path) => path.endsWith('/')) ? 'item' : 'file'
-  const label =
-    request.action === 'restore' && chosen.length > 0
-      ? `Restore ${counted(chosen.length, noun)}`
-      : TITLES[request.action]
+  const what = request.action === 'revert' && request.hunk ? 'this hunk' : counted(chosen.length, noun)
+  const label = 'id' in request && chosen.length > 0 ? `${TITLES[request.action]} ${what}` : titleOf(request, plan)
   return (
     <>
       <Muted>
@@ -106,7 +146,7 @@ function Buttons({ restore: { plan, choice, request, step } }: { readonly restor
       <Button
         variant="primary"
         // An interrupted restore must be closed off even if it has nothing left to write.
-        isDisabled={step !== 'review' || !plan || (request.action === 'restore' && chosen.length === 0)}
+        isDisabled={step !== 'review' || !plan || ('id' in request && chosen.length === 0)}
         onPress={() => void confirmRestore()}
       >
         {label}
@@ -115,7 +155,7 @@ function Buttons({ restore: { plan, choice, request, step } }: { readonly restor
   )
 }
 
-function Applying({ dir }: { readonly dir: string }): ReactNode {
+function Applying({ dir, label }: { readonly dir: string; readonly label: string }): ReactNode {
   const work = useProjects((state) => state.projects?.find(({ roots }) => roots.some(({ path }) => path === dir))?.work)
-  return <WorkProgress work={work ?? unreportedWork('Restoring')} dir={dir} />
+  return <WorkProgress work={work ?? unreportedWork(label)} dir={dir} />
 }

@@ -88,7 +88,7 @@ export async function restoreNewest(dir: string): Promise<void> {
 /** Applies the plan on screen. Returns the request to review instead, if that would do more than was agreed. */
 async function apply({ dir, request, choice }: Restore, shown: RestorePlan): Promise<RestoreResult | RestoreRequest> {
   const all = pathsOf(shown)
-  if (request.action !== 'restore' || chosenOf(all, choice).length === all.length) {
+  if (!('id' in request) || chosenOf(all, choice).length === all.length) {
     return call('restore.apply', { dir, request, token: shown.token })
   }
   const paths = requestPaths(shown, choice)
@@ -115,12 +115,15 @@ export async function confirmRestore(): Promise<void> {
     await plan({ ...reviewed, request: outcome.value, choice: 'all', changed: true })
   } else {
     if (current() === applying) closeRestore()
-    announce(reviewed.dir, reviewed.request, shown.destination, outcome.value)
+    announce(reviewed.dir, reviewed.request, shown.destination, outcome.value, shown.revert ? 'Revert' : 'Restore')
   }
 }
 
+/** What the user first asked for, however often it is undone and redone. */
+type Noun = 'Restore' | 'Revert'
+
 /** Undo from the toast goes ahead unasked, unless it would also take back something that happened since. */
-async function undoAtOnce(dir: string, done: RestoreResult): Promise<void> {
+async function undoAtOnce(dir: string, done: RestoreResult, noun: Noun): Promise<void> {
   const request = { action: 'undo' } as const
   const undoPlan = await call('restore.plan', { dir, request })
   const touched = new Set([...done.restored, ...done.deleted])
@@ -128,31 +131,34 @@ async function undoAtOnce(dir: string, done: RestoreResult): Promise<void> {
     undoPlan.target.id === done.undo && pathsOf(undoPlan).every((path) => touched.has(path) || path.endsWith('/'))
   if (!exact || undoPlan.warnings.length > 0) return openRestore({ dir, request })
   const outcome = await toOutcome(() => call('restore.apply', { dir, request, token: undoPlan.token }))
-  if (outcome.ok) announce(dir, request, undoPlan.destination, outcome.value)
+  if (outcome.ok) announce(dir, request, undoPlan.destination, outcome.value, noun)
   else if (outcome.error.kind === 'plan_changed') openRestore({ dir, request })
   else showError(outcome.error)
 }
 
-function announce(dir: string, request: RestoreRequest, destination: string, result: RestoreResult): void {
+function announce(dir: string, request: RestoreRequest, destination: string, result: RestoreResult, noun: Noun): void {
   void refreshQueries()
   const files = (paths: readonly string[]): number => paths.filter((path) => !path.endsWith('/')).length
-  const [kept] = result.kept
+  const left = [...(result.conflicts ?? []), ...result.kept]
+  const [kept] = left
   const sentences = [
-    files(result.restored) > 0 && `${counted(files(result.restored), 'file')} restored.`,
+    files(result.restored) > 0 &&
+      `${counted(files(result.restored), 'file')} ${result.conflicts ? 'changed' : 'restored'}.`,
     files(result.deleted) > 0 && `${counted(files(result.deleted), 'file')} deleted.`,
-    kept && `${counted(result.kept.length, 'path')} could not be changed. \`${kept.path}\`: ${kept.reason}`,
+    kept && `${counted(left.length, 'path')} could not be changed. \`${kept.path}\`: ${kept.reason}`,
   ]
   const undone = request.action === 'undo'
-  const done = result.undo === null ? 'Restored into a new folder' : 'Restored'
+  const restored = result.undo === null ? 'Restored into a new folder' : 'Restored'
+  const done = noun === 'Restore' ? restored : kept ? 'Reverted in part' : 'Reverted'
   // Earlier news is out of date now: a loss that this mends, or an Undo that would undo the wrong restore.
   dismissToasts()
   showToast({
     tone: kept ? 'danger' : 'success',
-    title: undone ? 'Restore undone' : done,
+    title: undone ? `${noun} undone` : done,
     body: sentences.filter(Boolean).join(' '),
     action:
       result.undo === null
         ? { label: 'Show', run: () => attempt(call('desktop.reveal', { path: destination })) }
-        : { label: undone ? 'Redo' : 'Undo', run: () => attempt(undoAtOnce(dir, result)) },
+        : { label: undone ? 'Redo' : 'Undo', run: () => attempt(undoAtOnce(dir, result, noun)) },
   })
 }
