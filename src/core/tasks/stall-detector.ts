@@ -93,7 +93,9 @@ export function dueEpisode(
   const patienceMs = Math.max(pollMs, relativeMs) * 2 ** card.waits
   if (silentMs < patienceMs) return null
 
-  const kind = usualMs !== null && (!tool || silentMs >= TOOL_PATIENCE * patienceMs) ? 'stalled' : 'question'
+  // Agneto logs few events, so its silence is grounds for a question and no more.
+  const canTell = usualMs !== null && card.source !== 'agneto'
+  const kind = canTell && (!tool || silentMs >= TOOL_PATIENCE * patienceMs) ? 'stalled' : 'question'
   if (kind === card.episode?.kind) return null
   const grounds = [
     tool && `It is still running ${tool}.`,

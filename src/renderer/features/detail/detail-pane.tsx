@@ -2,6 +2,7 @@ import { Clock, SearchX } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { Button } from '../../ui/button.tsx'
 import { EmptyState } from '../../ui/states.tsx'
+import { RecoveryTabs } from '../recovery/recovery-tabs.tsx'
 import type { SelectionProps } from '../timeline/timeline-page.tsx'
 import { NOW, revealSnapshot } from '../timeline/timeline-store.ts'
 import { ChangesView } from './changes-view.tsx'
@@ -29,10 +30,11 @@ export function DetailPane({ snapshots, selectedId }: SelectionProps): ReactNode
       </EmptyState>
     )
   }
+  const changes = <ChangesView snapshots={snapshots} selectedId={selectedId} />
   return (
     <section className={styles.pane} aria-label="Details">
       {snapshot ? <SnapshotHeader key={snapshot.id} snapshot={snapshot} /> : <NowHeader />}
-      <ChangesView snapshots={snapshots} selectedId={selectedId} />
+      {snapshot?.trigger === 'chunk_approved' ? <RecoveryTabs id={snapshot.id} changes={changes} /> : changes}
     </section>
   )
 }

@@ -1,0 +1,149 @@
+import { readFileSync, rmSync, statSync, utimesSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { BoardEngine } from '../../testing/board.ts'
+import { commitAll, describeTree, git } from '../../testing/files.ts'
+import { AgnetoSource } from './agneto-source.ts'
+import { AgnetoTask } from './testing/agneto-task.ts'
+
+async function watched(id = 'cart') {
+  const engine = new BoardEngine({ 'a.txt': 'one\n', '.gitignore': '.worktrees/\n' })
+  git(engine.dir, 'init')
+  commitAll(engine.dir)
+  await engine.add()
+  await engine.pass(0)
+  const start = (name) => new AgnetoTask(engine.dir, name, () => (engine.nowMs += 10))
+  const task = start(id)
+  const ledger = async (name = id) => (await engine.call('chunks.list', { task: name })).chunks
+  const outcomes = async (name) => (await ledger(name)).map(({ missed, late }) => missed ?? (late ? 'late' : 'saved'))
+  return { engine, task, start, ledger, outcomes }
+}
+
+test("an approval saves the worktree with a record, and leaves Agneto's files as they were", async () => {
+  const { engine, task, ledger } = await watched('task-cart')
+  const own = { sessions: { sessions: { coderSessionId: 'c-1' }, toolPermissions: { coder: ['Edit'] } } }
+  task.put('checkpoints/checkpoint-001-x.json', JSON.stringify(own))
+  task.put('checkpoints/metadata.json', '{}')
+  task.emit('CHUNK_READY', { chunk: { description: 'Add the cart' } })
+  task.write({ 'cart.ts': 'cart\n' })
+  task.emit('CODE_APPROVED')
+  const before = describeTree(task.folder)
+
+  const [chunk] = await ledger()
+  expect(chunk).toMatchObject({ number: 1, description: 'Add the cart', missed: null, late: false })
+  const record = JSON.parse(readFileSync(join(task.folder, 'checkpoints/belay-001.json'), 'utf8'))
+  expect(record).toEqual(await engine.call('chunks.record', { id: chunk.checkpoint_id }))
+  expect(record).toMatchObject({
+    taskState: { taskId: 'task-cart', workingDirectory: task.worktree, planMd: '# Plan of task-cart\n' },
+    sessions: own.sessions,
+    fileSystem: { currentBranch: 'sandbox/task-cart' },
+  })
+  expect(describeTree(task.folder, ['checkpoints/belay-001.json'])).toEqual(before)
+  expect((await engine.call('chunks.resumption', { task: 'task-cart' })).brief).toContain('claude --resume c-1')
+  expect(await engine.statuses()).toEqual({ 'Build task-cart': 'in_progress', 'Chunk 1: Add the cart': 'completed' })
+  expect((await engine.call('root.status', { dir: task.worktree })).tasks_counted).toBe(0)
+})
+
+test('rejections, revisions and errors save no chunk', async () => {
+  const { task, ledger } = await watched()
+  for (const event of ['CODE_REJECTED', 'CODE_REVISION_REQUESTED', 'ERROR_OCCURRED', 'PLAN_APPROVED']) task.emit(event)
+  expect(await ledger()).toEqual([])
+})
+
+test('a half-written event is read again', async () => {
+  const { task, outcomes } = await watched()
+  const [name, content] = task.draft('CODE_APPROVED')
+  task.put(name, content.slice(0, -5))
+  expect(await outcomes()).toEqual([])
+  task.put(name, content)
+  expect(await outcomes()).toEqual(['saved'])
+})
+
+test('an event makes one checkpoint, under two names, with two readers and after a restart', async () => {
+  const { engine, task, outcomes } = await watched()
+  const rival = new AgnetoSource(engine.project)
+  const look = () => rival.follow({ maySave: true, isWatching: true })
+  await look()
+  const [, content] = task.emit('CODE_APPROVED')
+  task.put('events/1-copy.json', content)
+  await Promise.all([look(), look(), engine.pass(0)])
+  await engine.close()
+  task.put('events/2-copy.json', content)
+  await engine.pass(0)
+  expect(await outcomes()).toEqual(['saved'])
+  expect((await engine.triggers({ dir: task.worktree })).filter((it) => it === 'chunk_approved')).toHaveLength(1)
+})
+
+test('an approval from while Belay was closed gets no files, and resume does not pass off the one before', async () => {
+  const { engine, task, outcomes } = await watched()
+  task.emit('CODE_APPROVED')
+  await engine.pass(0)
+  await engine.close()
+  task.emit('CODE_APPROVED')
+  await engine.pass(0)
+  expect(await outcomes()).toEqual(['saved', 'unwatched'])
+  await expect(engine.call('chunks.resumption', { task: 'cart' })).rejects.toMatchObject({
+    message: expect.stringContaining('No files were saved for this chunk'),
+    hint: expect.stringContaining('--chunk 1'),
+  })
+})
+
+test('an old approval that comes back, or one during a pause, gets no files', async () => {
+  const { engine, task, outcomes } = await watched()
+  task.emit('CODE_APPROVED', {}, { timestamp: engine.nowMs - 3_600_000 })
+  await engine.pass(0)
+  engine.project.paused.set(true)
+  task.emit('CODE_APPROVED')
+  await engine.pass(0)
+  engine.project.paused.set(false)
+  expect(await outcomes()).toEqual(['unwatched', 'switched_off'])
+})
+
+test('an approval that is seen after the next chunk began says so', async () => {
+  const { engine, task, outcomes } = await watched()
+  task.emit('CODE_APPROVED')
+  task.emit('CHUNK_READY')
+  await engine.pass(0)
+  const [name] = task.emit('CODE_APPROVED')
+  const { mtimeMs } = statSync(join(task.folder, name))
+  task.write({ 'next.ts': 'half' })
+  utimesSync(join(task.worktree, 'next.ts'), new Date(), new Date(mtimeMs + 50))
+  expect(await outcomes()).toEqual(['late', 'late'])
+  expect((await engine.list({ dir: task.worktree }))[0].warnings).toEqual([expect.stringContaining('next chunk')])
+})
+
+test('tasks that run at once keep their own files, and resume into a deleted worktree', async () => {
+  const { engine, task, start, outcomes } = await watched()
+  const other = start('search')
+  task.write({ 'work.ts': 'cart' })
+  other.write({ 'work.ts': 'search' })
+  const timestamp = engine.nowMs
+  for (const each of [task, other]) each.emit('CODE_APPROVED', {}, { timestamp })
+  expect([await outcomes('cart'), await outcomes('search')]).toEqual([['saved'], ['saved']])
+  const approved = describeTree(task.worktree)
+  other.write({ 'work.ts': 'search, further' })
+  rmSync(task.worktree, { recursive: true })
+
+  const { root, request } = await engine.call('chunks.resumption', { task: 'cart' })
+  await engine.call('restore.apply', { dir: root, request })
+  expect(describeTree(task.worktree)).toEqual(approved)
+  expect(readFileSync(join(other.worktree, 'work.ts'), 'utf8')).toBe('search, further')
+})
+
+test('a new event is saved without waiting for the next poll', async () => {
+  const { engine, task } = await watched()
+  await engine.pass(0)
+  task.emit('CODE_APPROVED')
+  await expect.poll(() => engine.triggers({ dir: task.worktree }), { timeout: 10_000 }).toContain('chunk_approved')
+})
+
+test('silence is only asked about, an event answers it, and a failure shows', async () => {
+  const { engine, task } = await watched()
+  engine.project.state.value('cards/agneto/task/durations', []).set([1000, 1000, 1000])
+  await engine.pass(7)
+  expect(await engine.attention()).toEqual(['question Build cart'])
+  task.emit('CODE_REJECTED')
+  expect(await engine.attention()).toEqual([])
+  task.setStatus('failed', { errorMessage: 'Out of attempts' })
+  expect(await engine.call('tasks.show', { id: 'cart' })).toMatchObject({ status: 'failed', note: 'Out of attempts' })
+})

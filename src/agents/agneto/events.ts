@@ -1,0 +1,51 @@
+import { join } from 'node:path'
+import { readSmallFile } from '../../core/files/paths.ts'
+import { amount, fields, idText, parseFields, text, type Fields } from '../fields.ts'
+import { statsOf } from '../sources/stamp.ts'
+
+export interface AgnetoEvent {
+  readonly id: string
+  readonly file: string
+  readonly atMs: number
+  readonly writtenMs: number
+  readonly agent: string | undefined
+  readonly message: string | undefined
+  /** `metadata.event`. Approval and rejection move between the same states, and only this tells them apart. */
+  readonly transition: string | undefined
+  readonly metadata: Fields
+}
+
+/** The last moment that an ISO time can name with four digits. */
+const LATEST_MS = Date.UTC(9999, 0)
+
+export function readJson(file: string): Fields | null {
+  const bytes = readSmallFile(file)
+  return bytes && parseFields(bytes.toString())
+}
+
+export function timeOf(value: unknown): number | undefined {
+  const timeMs = amount(value) ?? Date.parse(text(value) ?? '')
+  return timeMs >= 0 && timeMs < LATEST_MS ? timeMs : undefined
+}
+
+/** Null for a file that is still being written. */
+export function readEvent(folder: string, file: string): AgnetoEvent | null {
+  const event = readJson(join(folder, file))
+  const writtenMs = statsOf(join(folder, file))?.mtimeMs
+  if (!event || writtenMs === undefined) return null
+  const metadata = fields(event.metadata)
+  return {
+    id: idText(event.id) ?? file,
+    file,
+    atMs: Math.floor(timeOf(event.timestamp) ?? timeOf(/^\d+/.exec(file)?.[0]) ?? writtenMs),
+    writtenMs,
+    agent: text(event.agent),
+    message: text(event.message),
+    transition: text(metadata.event),
+    metadata,
+  }
+}
+
+/** Events that share a millisecond go by their files' names, which no copy or restore changes. */
+export const inOrder = (events: readonly AgnetoEvent[]): AgnetoEvent[] =>
+  events.toSorted((a, b) => a.atMs - b.atMs || (a.file < b.file ? -1 : 1))

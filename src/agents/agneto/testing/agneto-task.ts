@@ -1,0 +1,40 @@
+import { randomUUID } from 'node:crypto'
+import { join } from 'node:path'
+import { git, writeFiles } from '../../../testing/files.ts'
+
+/** Writes what Agneto writes for one task: its folder, its worktree, its plan and its events. */
+export class AgnetoTask {
+  constructor(dir, id, now = () => Date.now()) {
+    this.id = id
+    this.now = now
+    this.startMs = now()
+    this.folder = join(dir, '.agneto', `task-${id}`)
+    this.worktree = join(dir, '.worktrees', id)
+    git(dir, 'worktree', 'add', '-b', `sandbox/${id}`, this.worktree)
+    this.write({ [`.plans/${id}/plan.md`]: `# Plan of ${id}\n` })
+    this.setStatus('active')
+  }
+
+  write = (files) => writeFiles(this.worktree, files)
+
+  setStatus(status, rest) {
+    const startTime = new Date(this.startMs).toISOString()
+    const metadata = { taskId: this.id, description: `Build ${this.id}`, startTime, status, eventCount: 0, ...rest }
+    writeFiles(this.folder, { 'metadata.json': JSON.stringify(metadata), 'events/': '' })
+  }
+
+  /** The name and content of an event's file. */
+  draft(event, metadata = {}, { id = randomUUID(), timestamp = this.now() } = {}) {
+    const transition = { oldState: 'CODE_REVIEW', newState: 'BEAN_COUNTING', event, ...metadata }
+    const body = { id, timestamp, agent: 'system', eventType: 'phase_transition', message: event, metadata: transition }
+    return [`events/${timestamp}-${id}.json`, JSON.stringify(body, null, 2)]
+  }
+
+  put = (name, content) => writeFiles(this.folder, { [name]: content })
+
+  emit(...what) {
+    const file = this.draft(...what)
+    this.put(...file)
+    return file
+  }
+}

@@ -1,0 +1,109 @@
+import { Copy } from 'lucide-react'
+import { useState, type ReactNode } from 'react'
+import type { ModifiedFile, RecoveryRecord } from '../../../shared/chunks.ts'
+import { counted } from '../../../shared/format.ts'
+import { useQuery } from '../../service/use-query.ts'
+import { Pending } from '../../ui/states.tsx'
+import { FilePath, Muted } from '../../ui/text.tsx'
+import { Segmented } from '../../ui/toggles.tsx'
+import { visible } from '../../ui/visible.ts'
+import { CommandButton } from '../board/command-button.tsx'
+import { Preformatted } from '../board/preformatted.tsx'
+import { copyText } from '../board/task-commands.ts'
+import { ChangeMark } from '../detail/change-mark.tsx'
+import { useDir } from '../projects/project-scope.tsx'
+import { ChunkList, Conversations, Section } from './record-parts.tsx'
+import styles from './recovery.module.css'
+
+const FORMS = [
+  { value: 'summary', label: 'Summary' },
+  { value: 'json', label: 'Raw JSON' },
+] as const
+const MOST_FILES_SHOWN = 100
+const MOST_COMMITS_SHOWN = 12
+
+const toJson = (value: unknown): string => JSON.stringify(value, null, 2)
+
+export function RecordView({ id }: { readonly id: string }): ReactNode {
+  const query = useQuery('chunks.record', { dir: useDir(), id }, { fixed: true })
+  const [form, setForm] = useState<(typeof FORMS)[number]['value']>('summary')
+  const record = query.value
+  if (!record) return <Pending query={query} label="Reading the record…" />
+  return (
+    <>
+      <div className={styles.toolbar}>
+        <Segmented label="Show the record as" value={form} options={FORMS} onChange={setForm} />
+        <CommandButton variant="quiet" size="small" icon={Copy} run={() => copyText(toJson(record), 'the record')}>
+          Copy JSON
+        </CommandButton>
+      </div>
+      <div className={form === 'json' ? styles.raw : styles.record}>
+        {form === 'json' ? <Preformatted text={toJson(record)} /> : <Summary record={record} />}
+      </div>
+    </>
+  )
+}
+
+function Summary({ record }: { readonly record: RecoveryRecord }): ReactNode {
+  const { taskState, beanCounter, fileSystem, executionState, belay } = record
+  const { currentBranch, baseCommitHash, taskCommits, modifiedFiles } = fileSystem
+  const commits = taskCommits.slice(-MOST_COMMITS_SHOWN).map((commit) => commit.slice(0, 8))
+  const facts = [
+    { name: 'Task', value: [taskState.taskId, taskState.humanTask].filter(Boolean).join(' · ') },
+    { name: 'Next', value: beanCounter.progressLedger.currentChunk },
+    { name: 'Folder', value: taskState.workingDirectory, isCode: true },
+    { name: 'Branch', value: currentBranch, isCode: true },
+    { name: 'Base commit', value: baseCommitHash?.slice(0, 8), isCode: true },
+    { name: counted(taskCommits.length, 'commit'), value: commits.join(' '), isCode: true },
+  ]
+  return (
+    <>
+      <dl className={styles.facts}>
+        {facts.map(
+          ({ name, value, isCode }) =>
+            value && (
+              <div key={name}>
+                <dt>{name}</dt>
+                <dd>{isCode ? <code>{visible(value)}</code> : visible(value)}</dd>
+              </div>
+            ),
+        )}
+      </dl>
+      <Section title="Chunks done">
+        <ChunkList chunks={beanCounter.progressLedger.completedChunks} />
+      </Section>
+      <Section title="Conversations">
+        <Conversations conversations={belay.conversations} />
+      </Section>
+      <Section title="Plan">
+        {taskState.planMd === null ? <Muted>No plan was recorded.</Muted> : <Preformatted text={taskState.planMd} />}
+      </Section>
+      <Section title={`${counted(modifiedFiles.length, 'file')} changed by the task so far`}>
+        <ModifiedFiles files={modifiedFiles} />
+      </Section>
+      {executionState !== null && (
+        <Section title="Execution state">
+          <Preformatted text={toJson(executionState)} />
+        </Section>
+      )}
+    </>
+  )
+}
+
+function ModifiedFiles({ files }: { readonly files: readonly ModifiedFile[] }): ReactNode {
+  return (
+    <ul className={styles.files}>
+      {files.slice(0, MOST_FILES_SHOWN).map(({ path, operation }) => (
+        <li key={path}>
+          <ChangeMark status={operation === 'created' ? 'added' : operation} />
+          <FilePath path={path} />
+        </li>
+      ))}
+      {files.length > MOST_FILES_SHOWN && (
+        <li>
+          <Muted>The raw JSON lists {counted(files.length - MOST_FILES_SHOWN, 'other')}.</Muted>
+        </li>
+      )}
+    </ul>
+  )
+}

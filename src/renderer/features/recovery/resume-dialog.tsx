@@ -1,0 +1,118 @@
+import { Copy, FileX, Undo2 } from 'lucide-react'
+import { useState, type ReactNode } from 'react'
+import { ListBox, ListBoxItem } from 'react-aria-components'
+import { describeMissed, LATE_WARNING, type Resumption, type TaskChunks } from '../../../shared/chunks.ts'
+import { useQuery } from '../../service/use-query.ts'
+import { Banner } from '../../ui/banner.tsx'
+import { Button } from '../../ui/button.tsx'
+import { Dialog } from '../../ui/dialog.tsx'
+import { EmptyState, Pending } from '../../ui/states.tsx'
+import { Muted, Sentence } from '../../ui/text.tsx'
+import { visible } from '../../ui/visible.ts'
+import { CommandButton } from '../board/command-button.tsx'
+import { Preformatted } from '../board/preformatted.tsx'
+import { copyText } from '../board/task-commands.ts'
+import { useDir } from '../projects/project-scope.tsx'
+import { openRestore } from '../restore/restore-store.ts'
+import { ChunkList, ChunkRow, Conversations, Section } from './record-parts.tsx'
+import styles from './recovery.module.css'
+
+interface ResumeDialogProps {
+  readonly ledger: TaskChunks
+  /** The chunk that is chosen to begin with. */
+  readonly first: number
+  readonly onClose: () => void
+}
+
+/** It stays open behind the restore, so that the brief is at hand when the files are back. */
+export function ResumeDialog({ ledger: { task_id, chunks }, first, onClose }: ResumeDialogProps): ReactNode {
+  const [number, setNumber] = useState(first)
+  const query = useQuery('chunks.resumption', { dir: useDir(), task: task_id, chunk: number })
+  const missed = chunks.find((chunk) => chunk.number === number)?.missed
+  const resumption = missed ? undefined : query.value
+  const setAside = chunks.at(-1)?.set_aside ?? []
+  return (
+    <Dialog
+      size="wide"
+      title={`Resume ${visible(task_id)}`}
+      subtitle="Go back to the files of an approved chunk, then carry on from its brief."
+      onClose={onClose}
+      footer={
+        <>
+          <Muted>You see what would change first, and can undo it.</Muted>
+          <Button onPress={onClose}>Close</Button>
+          <CommandButton
+            icon={Copy}
+            isDisabled={!resumption}
+            run={() => copyText(resumption?.brief ?? '', 'the brief')}
+          >
+            Copy brief
+          </CommandButton>
+          <Button
+            variant="primary"
+            icon={Undo2}
+            isDisabled={!resumption}
+            onPress={() => resumption && openRestore({ dir: resumption.root, request: resumption.request })}
+          >
+            Restore chunk {number}…
+          </Button>
+        </>
+      }
+    >
+      <div className={styles.resume}>
+        <ListBox
+          className={styles.choices}
+          aria-label="Chunks"
+          selectionMode="single"
+          selectionBehavior="replace"
+          disallowEmptySelection
+          selectedKeys={[number]}
+          onSelectionChange={(keys) => keys !== 'all' && setNumber(Number([...keys][0]))}
+        >
+          {chunks.toReversed().map((chunk) => (
+            <ListBoxItem key={chunk.number} id={chunk.number} textValue={chunk.description} className={styles.chunk}>
+              <ChunkRow chunk={chunk} isSetAside={setAside.includes(chunk.number)} />
+            </ListBoxItem>
+          ))}
+        </ListBox>
+        <section className={styles.brief} aria-label="Brief">
+          {missed ? (
+            <EmptyState icon={FileX} title={`Chunk ${number} cannot be restored`}>
+              {describeMissed(missed)} An earlier chunk would come back without this one's work.
+            </EmptyState>
+          ) : resumption ? (
+            <Brief resumption={resumption} />
+          ) : (
+            <Pending query={query} label="Writing the brief…" />
+          )}
+        </section>
+      </div>
+    </Dialog>
+  )
+}
+
+function Brief({
+  resumption: { chunks_done, next, plan, conversations },
+}: {
+  readonly resumption: Resumption
+}): ReactNode {
+  return (
+    <>
+      {chunks_done.at(-1)?.late && <Banner tone="warning" title={LATE_WARNING} />}
+      <Section title="Next">
+        <p>
+          <Sentence text={next} />
+        </p>
+      </Section>
+      <Section title="Reopen the conversation">
+        <Conversations conversations={conversations} />
+      </Section>
+      <Section title="Plan">
+        {plan === null ? <Muted>No plan was recorded.</Muted> : <Preformatted text={plan} />}
+      </Section>
+      <Section title="Chunks done">
+        <ChunkList chunks={chunks_done} />
+      </Section>
+    </>
+  )
+}
