@@ -1,1 +1,136 @@
-export const ROLLBACK_METHODS = {}
+import { z } from 'zod'
+import { inRoot, label, sentence } from './api-fields.ts'
+import { returns } from './methods.ts'
+import type { Change, Trigger } from './snapshots.ts'
+
+export type ErrorType = 'build' | 'test' | 'runtime' | 'config' | 'unknown'
+export type RollbackScope = 'file' | 'stage' | 'full'
+export type RollbackRisk = 'low' | 'medium' | 'high'
+
+export interface ErrorAnalysis {
+  readonly type: ErrorType
+  /** The project's files that the log names, in its order. Some may have been deleted. */
+  readonly files: readonly string[]
+  /** When it names only tests: the source files that share their names. */
+  readonly related: readonly string[]
+  /** The line that best says what went wrong. */
+  readonly message: string | null
+}
+
+export interface SavedState {
+  readonly id: string
+  readonly title: string
+  readonly timestamp: string
+}
+
+export interface Candidate extends SavedState {
+  readonly trigger: Trigger
+  readonly score: number
+  readonly recency: number
+  readonly stability: number
+  readonly relevance: number
+  readonly reason: string
+}
+
+export interface RollbackOption extends SavedState {
+  readonly scope: RollbackScope
+  /** What a restore must name. Empty for the whole project. */
+  readonly paths: readonly string[]
+  readonly risk: RollbackRisk
+  /** Lines added and removed since that state, in the files that would change. */
+  readonly lines_lost: number
+  readonly files_lost: readonly Change[]
+  /** The verify command passed on exactly today's files with this rollback. */
+  readonly verified: boolean
+  readonly warnings: readonly string[]
+  /** Of the restore plan that was judged. */
+  readonly token: string
+}
+
+export interface SearchSummary {
+  readonly command: string
+  readonly outcome: 'found' | 'already_passes' | 'nothing_passes' | 'cannot_run'
+  readonly runs: number
+  readonly timeouts: number
+  readonly states_tried: number
+  readonly states_total: number
+  readonly last_good: SavedState | null
+  /** Null when nothing was saved between the last good state and now. */
+  readonly first_bad: SavedState | null
+  /** The end of what the command printed on today's files. */
+  readonly output: string
+}
+
+export interface RollbackReport {
+  readonly error: ErrorAnalysis & { readonly source: 'log' | 'task' | 'verify' }
+  readonly candidates: readonly Candidate[]
+  readonly recommendation: RollbackOption | null
+  readonly alternatives: readonly RollbackOption[]
+  /** The conclusion, as a sentence or two. Text between backticks is a command or a path. */
+  readonly advice: string
+  readonly warnings: readonly string[]
+  readonly search: SearchSummary | null
+  /** Stands for the files that all of this is about. */
+  readonly tree: string
+}
+
+export interface RollbackProgress {
+  readonly label: string
+  /** Other work on the project has to end first. */
+  readonly is_waiting: boolean
+  /** Finished runs of the verify command, oldest first. */
+  readonly runs: readonly { readonly label: string; readonly outcome: 'passed' | 'failed' | 'timed_out' }[]
+}
+
+export interface FailedTask {
+  readonly id: string
+  readonly title: string
+  readonly output: string
+}
+
+export interface RollbackSources {
+  /** `verify.command`, once the user has approved it. */
+  readonly verify_command: string | null
+  /** Newest first. */
+  readonly failed_tasks: readonly FailedTask[]
+}
+
+export const ERROR_TYPE_NAMES: Readonly<Record<ErrorType, string>> = {
+  build: 'Build error',
+  test: 'Test failure',
+  runtime: 'Runtime error',
+  config: 'Configuration error',
+  unknown: 'Unknown kind of error',
+}
+
+export const LOG_END_CHARACTERS = 200_000
+
+/** Compilers say what matters first, and test runners last, so a long log loses its middle. */
+export function boundedLog(log: string): string {
+  if (log.length <= 2 * LOG_END_CHARACTERS + 1) return log
+  return `${log.slice(0, LOG_END_CHARACTERS)}\n${log.slice(-LOG_END_CHARACTERS)}`
+}
+
+const recommendInput = inRoot({
+  error_log: z.string().optional(),
+  /** Absent means the approved `verify.command`, and null means none. */
+  verify: sentence.nullable().optional(),
+  /** The command's environment, in place of the service's. */
+  env: z.record(z.string(), z.string().optional()).optional(),
+  /** A fixed limit for each run, in place of one that follows how long runs take. */
+  timeout_seconds: z.number().positive().max(86_400).optional(),
+  /** Any name, by which to ask for progress or to cancel. */
+  job: label.optional(),
+})
+
+export type RollbackRequest = z.infer<typeof recommendInput>
+
+export const ROLLBACK_METHODS = {
+  'rollback.sources': returns<RollbackSources>()(inRoot({})),
+  /** Changes none of the project's files. */
+  'rollback.recommend': returns<RollbackReport>()(recommendInput),
+  'rollback.progress': returns<RollbackProgress | null>()(inRoot({ job: label })),
+  'rollback.cancel': returns<null>()(inRoot({ job: label })),
+  /** Whether the files are still those of a report. */
+  'rollback.is_current': returns<boolean>()(inRoot({ tree: label })),
+}
