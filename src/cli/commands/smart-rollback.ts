@@ -1,4 +1,16 @@
+import { randomUUID } from 'node:crypto'
+import { createReadStream } from 'node:fs'
+import { decodeText } from '../../core/files/text.ts'
+import { BelayError, systemCode, toReport } from '../../shared/errors.ts'
+import { boundedLog, LOG_END_CHARACTERS, type RollbackReport, type RollbackRequest } from '../../shared/rollback.ts'
+import { usageError } from '../exit-codes.ts'
 import type { Reply, Session } from '../session.ts'
+import { paragraphs } from '../terminal/layout.ts'
+import { withProgress } from '../terminal/progress.ts'
+import { tell, warn } from '../terminal/streams.ts'
+import { dim } from '../terminal/text.ts'
+import { resultLines } from '../views/restore.ts'
+import { restoreCommand, rollbackLines, runLine } from '../views/rollback.ts'
 
 export interface SmartOptions {
   readonly errorLog?: string
@@ -6,6 +18,104 @@ export interface SmartOptions {
   readonly dryRun?: true
 }
 
-export function smartRollback(_session: Session, _options: SmartOptions): Promise<Reply> {
-  return Promise.resolve({ json: null, text: [] })
+const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const
+const TIMEOUT_VARIABLE = 'BELAY_VERIFY_TIMEOUT_SECONDS'
+const LOG_END_BYTES = 2 * LOG_END_CHARACTERS
+
+/** Keeps only both ends of a long log. An even number of bytes is dropped, so that UTF-16 stays in step. */
+async function readLog({ cwd }: Session, name: string): Promise<string> {
+  let kept = Buffer.alloc(0)
+  try {
+    const stream: AsyncIterable<Buffer> = name === '-' ? process.stdin : createReadStream(cwd.resolve(name))
+    for await (const chunk of stream) {
+      kept = Buffer.concat([kept, chunk])
+      const excess = Math.floor((kept.length - 2 * LOG_END_BYTES) / 2) * 2
+      if (excess > LOG_END_BYTES)
+        kept = Buffer.concat([kept.subarray(0, LOG_END_BYTES), kept.subarray(LOG_END_BYTES + excess)])
+    }
+  } catch (error) {
+    const why = systemCode(error) === 'ENOENT' ? 'there is no such file' : toReport(error).message
+    throw new BelayError('io', `The error log ${name} cannot be read: ${why}.`, 'Name a file, or - for stdin.')
+  }
+  return boundedLog(decodeText(kept))
+}
+
+function fixedTimeout(): Pick<RollbackRequest, 'timeout_seconds'> {
+  const text = process.env[TIMEOUT_VARIABLE]
+  if (!text) return {}
+  if (Number(text) > 0) return { timeout_seconds: Number(text) }
+  throw usageError(`${TIMEOUT_VARIABLE} is not a number of seconds.`, 'Correct it, or unset it.')
+}
+
+/** Prints each finished run above the spinner. */
+function showRuns({ call, dir }: Session, job: string): () => Promise<null> {
+  let shown = 0
+  let waitedFor = ''
+  return async () => {
+    const progress = await call('rollback.progress', { dir, job })
+    if (!progress) return null
+    const lines = progress.runs.slice(shown).map(runLine)
+    shown = progress.runs.length
+    if (progress.is_waiting && progress.label !== waitedFor) lines.push(dim((waitedFor = progress.label)))
+    if (lines.length === 0) return null
+    process.stderr.cursorTo(0)
+    process.stderr.clearLine(0)
+    tell(lines)
+    return null
+  }
+}
+
+async function recommend(session: Session, { errorLog, verify }: SmartOptions): Promise<RollbackReport> {
+  const { call, dir } = session
+  const job = randomUUID()
+  const error_log = errorLog === undefined ? undefined : await readLog(session, errorLog)
+  if (error_log?.trim() === '') warn('The error log is empty.', 'Most tools write errors to stderr: add 2>&1.')
+  // A service may do the work, and its PATH is not this shell's.
+  const request = { dir, job, error_log, verify, env: { ...process.env }, ...fixedTimeout() }
+
+  // Ending at once would leave the command running, and the scratch copy behind. A second signal does end it.
+  const cancel = (): void => void call('rollback.cancel', { dir, job }).catch(() => undefined)
+  for (const signal of STOP_SIGNALS) process.once(signal, cancel)
+  try {
+    return await withProgress(
+      'Looking for what to roll back',
+      call('rollback.recommend', request),
+      showRuns(session, job),
+    )
+  } finally {
+    for (const signal of STOP_SIGNALS) process.off(signal, cancel)
+  }
+}
+
+export async function smartRollback(session: Session, options: SmartOptions): Promise<Reply> {
+  const { call, dir } = session
+  const report = await recommend(session, options)
+  const { recommendation, search } = report
+  if (search?.outcome === 'cannot_run' && !recommendation)
+    throw new BelayError('not_found', report.advice, "Check that the command runs in the project's folder.")
+
+  const lines = rollbackLines(report)
+  if (!recommendation || !session.yes || options.dryRun) {
+    const next = recommendation ? ` To restore it, add --yes, or run: ${restoreCommand(recommendation)}` : ''
+    return { json: { ...report, result: null }, text: paragraphs(lines, [dim('Nothing was changed.') + next]) }
+  }
+  if (search?.outcome === 'found' && !recommendation.verified) {
+    tell([...lines, ''])
+    throw new BelayError(
+      'plan_changed',
+      'The files changed during the search, so this rollback is not verified. Nothing was restored.',
+      `Search again, or restore it as it is: ${restoreCommand(recommendation)}`,
+    )
+  }
+
+  const { id, paths, token } = recommendation
+  const request = { action: 'restore' as const, id, paths: [...paths] }
+  const { destination, warnings } = await call('restore.plan', { dir, request })
+  for (const warning of warnings) warn(warning)
+  const result = await withProgress('Restoring', call('restore.apply', { dir, request, token }))
+  return {
+    json: { ...report, result },
+    partial: result.kept.length > 0,
+    text: paragraphs(lines, resultLines(result, destination)),
+  }
 }
