@@ -1,6 +1,7 @@
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { describeTree, writeFiles } from '../../testing/files.ts'
+import { startMcp } from '../mcp/testing/mcp-client.ts'
 import { COMMAND, expectFailure, Sandbox } from '../testing/sandbox.ts'
 
 const ORCHESTRATOR = `
@@ -53,7 +54,8 @@ test(
     expect(code).toBe(0)
     expect(describeTree(worktree)).toEqual(third)
     expect(stdout).toMatch(/Build four parts[^]*Chunk 3: Part 3\n[^]*Part 4[^]*claude --resume session-3/)
-    await sandbox.runAt({ cwd: worktree }, 'undo', '--yes')
+    expect(stdout).toContain(`belay -C ${worktree} undo`)
+    await sandbox.run('-C', worktree, 'undo', '--yes')
     expect(describeTree(worktree)).toEqual(killed)
   },
 )
@@ -67,4 +69,19 @@ test('bad input and the off switch save nothing', { timeout: 60_000 }, async () 
   expect(off).toMatchObject({ code: 0, stdout: expect.stringMatching(/chunk 1 of T1.*switched off/) })
   expectFailure(await sandbox.run('resume', 'T1', '--yes'), 1, /No files were saved for this chunk/)
   expect(await sandbox.triggers('--all')).toEqual(['baseline'])
+})
+
+test('an agent approves and rejects over MCP, and cannot name a folder to write to', { timeout: 60_000 }, async () => {
+  const sandbox = await Sandbox.added()
+  const { client } = await startMcp(sandbox)
+  const approve = (rest: object) =>
+    client.callTool({ name: 'chunk_approve', arguments: { task: 'T1', description: 'Work', ...rest } })
+  expect(await approve({ record_dir: sandbox.base })).toMatchObject({ isError: true })
+  await client.callTool({ name: 'chunk_reject', arguments: { task: 'T1' } })
+  await approve({ plan: 'The plan', state: { next: 'More work' } })
+  expect(await sandbox.json('resume', 'T1', '--dry-run')).toMatchObject({
+    chunk: 1,
+    plan: 'The plan',
+    next: 'More work',
+  })
 })

@@ -9,7 +9,7 @@ import { carryOut } from '../restore-flow.ts'
 import type { Reply, Runner, Session } from '../session.ts'
 import { paragraphs } from '../terminal/layout.ts'
 import { warn } from '../terminal/streams.ts'
-import { plain } from '../terminal/text.ts'
+import { plain, shellWord } from '../terminal/text.ts'
 import { approvalLines, briefLines, ledgerLines } from '../views/chunks.ts'
 
 interface ApproveOptions {
@@ -79,10 +79,14 @@ async function resume(session: Session, task: string, { chunk, ...options }: Res
   const { request, ...resumption } = await session.call('chunks.resumption', { dir: session.dir, task, chunk })
   if (resumption.chunks_done.at(-1)?.late) warn(`Chunk ${resumption.chunk} was seen late. ${LATE_WARNING}`)
   const restored = await carryOut({ ...session, dir: resumption.root }, request, options)
+  // Each root has its own undo, and the task's may not be the one that the user is in.
+  const undo = session.dir === resumption.root ? '`belay undo`' : `\`belay -C ${shellWord(resumption.root)} undo\``
+  const outcome =
+    restored.text instanceof Uint8Array ? [] : restored.text.map((line) => line.replace('`belay undo`', () => undo))
   return {
     ...restored,
     json: Object.assign({}, restored.json, resumption),
-    text: paragraphs(restored.text instanceof Uint8Array ? [] : restored.text, briefLines(resumption.brief)),
+    text: paragraphs(outcome, briefLines(resumption.brief)),
   }
 }
 

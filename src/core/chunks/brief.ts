@@ -13,7 +13,8 @@ export function whatIsNext({ beanCounter, taskState }: RecoveryRecord, [followin
 
 function chunkLine({ number, description, missed, late }: Chunk): string {
   const remark = missed ? describeMissed(missed) : late ? LATE_WARNING : null
-  return `- Chunk ${number}: ${oneLine(description, 500)}${remark ? ` (${remark})` : ''}`
+  const name = `Chunk ${number}`
+  return `- ${description === name ? name : `${name}: ${oneLine(description, 500)}`}${remark ? ` (${remark})` : ''}`
 }
 
 function conversationLines({ role, agent, command }: Resumption['conversations'][number]): string {

@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import type { ModifiedFile, RecoveryRecord } from '../../shared/chunks.ts'
-import { diffTrees } from '../diff/tree-diff.ts'
+import { diffTrees, type FileChange } from '../diff/tree-diff.ts'
 import { fromBytes } from '../files/names.ts'
 import { ancestorPaths, lstatOrNull, relativeInside } from '../files/paths.ts'
 import { findRepository, type Repository } from '../git/repository.ts'
@@ -38,7 +38,7 @@ function own<Item extends { readonly path: string }>(items: readonly Item[], fol
 export function changedSince(
   { place, snapshot, reader }: Pick<Survey, 'place' | 'snapshot' | 'reader'>,
   from: TreeRef,
-) {
+): FileChange[] {
   return own(diffTrees(reader, from, snapshot.tree).files, place.folder).filter(
     ({ before, after }) => !(after ?? before)?.ignored,
   )

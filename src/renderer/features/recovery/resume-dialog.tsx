@@ -92,7 +92,7 @@ export function ResumeDialog({ ledger: { task_id, chunks }, first, onClose }: Re
 }
 
 function Brief({
-  resumption: { chunks_done, next, plan, conversations },
+  resumption: { chunks_done, next, plan, conversations, root, request },
 }: {
   readonly resumption: Resumption
 }): ReactNode {
@@ -106,6 +106,11 @@ function Brief({
       </Section>
       <Section title="Reopen the conversation">
         <Conversations conversations={conversations} />
+        {conversations.length > 0 && (
+          <Muted>
+            Run it in <code>{visible([root, ...(request.paths ?? [])].join('/'))}</code>
+          </Muted>
+        )}
       </Section>
       <Section title="Plan">
         {plan === null ? <Muted>No plan was recorded.</Muted> : <Preformatted text={plan} />}
