@@ -6,6 +6,7 @@ import { PreferencesPage } from '../features/preferences/preferences-page.tsx'
 import { loadProjects, selectedProject, selectedRoot, useProjects } from '../features/projects/projects-store.ts'
 import { Sidebar } from '../features/projects/sidebar.tsx'
 import { RestoreDialog } from '../features/restore/restore-dialog.tsx'
+import { RollbackDialog } from '../features/rollback/rollback-dialog.tsx'
 import { useQuery } from '../service/use-query.ts'
 import { Button } from '../ui/button.tsx'
 import { ErrorBoundary } from '../ui/error-boundary.tsx'
@@ -22,6 +23,7 @@ export function App(): ReactNode {
     <div className={styles.app}>
       <ErrorBoundary>
         <Shell />
+        <RollbackDialog />
         <RestoreDialog />
       </ErrorBoundary>
       <Toasts />

@@ -6,6 +6,7 @@ import { Button, IconButton } from '../../ui/button.tsx'
 import { Pill } from '../../ui/pill.tsx'
 import { AgentBadges } from '../agents/agent-badges.tsx'
 import { openRestore } from '../restore/restore-store.ts'
+import { openRollback } from '../rollback/rollback-store.ts'
 import { useDir, useProject } from './project-scope.tsx'
 import { lookOf } from './project-state.ts'
 import { setCheckpointDialog } from './projects-store.ts'
@@ -39,6 +40,9 @@ export function ProjectStatus(): ReactNode {
             onPress={() => openRestore({ dir, request: { action: 'undo' } })}
           />
         )}
+        <Button isDisabled={status?.missing === true} onPress={() => openRollback(dir)}>
+          Roll back…
+        </Button>
         <Button isDisabled={status?.missing === true} onPress={() => setCheckpointDialog(true)}>
           Checkpoint now
         </Button>

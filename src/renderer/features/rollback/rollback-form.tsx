@@ -1,0 +1,59 @@
+import { CircleX, FileUp } from 'lucide-react'
+import type { ReactNode } from 'react'
+import * as Aria from 'react-aria-components'
+import { oneLine } from '../../../shared/format.ts'
+import { Button } from '../../ui/button.tsx'
+import { TextField } from '../../ui/fields.tsx'
+import { attempt } from '../../ui/toasts.tsx'
+import { visible } from '../../ui/visible.ts'
+import { readLogFile } from './log-file.ts'
+import { editRollback, findRollback, type Rollback } from './rollback-store.ts'
+import styles from './rollback.module.css'
+
+const TASKS_OFFERED = 3
+
+function load(files: FileList | null): void {
+  const file = files?.[0]
+  if (file) attempt(readLogFile(file).then((log) => editRollback({ log })))
+}
+
+export function RollbackForm({ id, rollback }: { readonly id: string; readonly rollback: Rollback }): ReactNode {
+  return (
+    <form
+      id={id}
+      className={styles.form}
+      onSubmit={(event) => {
+        event.preventDefault()
+        void findRollback()
+      }}
+    >
+      <div className={styles.stack}>
+        {/* oxlint-disable-next-line jsx-a11y/no-autofocus -- the dialog opens to be pasted into */}
+        <Aria.TextField className={styles.log} value={rollback.log} onChange={(log) => editRollback({ log })} autoFocus>
+          <Aria.Label>Error log</Aria.Label>
+          <Aria.TextArea placeholder="Paste the output of the build, test or program that failed" spellCheck={false} />
+        </Aria.TextField>
+        <div className={styles.sources}>
+          <Aria.FileTrigger onSelect={load}>
+            <Button size="small" icon={FileUp}>
+              Load a file…
+            </Button>
+          </Aria.FileTrigger>
+          {rollback.failedTasks.slice(0, TASKS_OFFERED).map((task) => (
+            <Button key={task.id} size="small" icon={CircleX} onPress={() => editRollback({ log: task.output })}>
+              Output of “{visible(oneLine(task.title, 32))}”
+            </Button>
+          ))}
+        </div>
+      </div>
+      <TextField
+        label="Verify command"
+        placeholder="For example, npm test"
+        description="Belay runs it on saved states in a scratch copy, to prove the rollback. Without one, it goes by the log."
+        value={rollback.verify}
+        onChange={(verify) => editRollback({ verify })}
+        maxLength={10_000}
+      />
+    </form>
+  )
+}
