@@ -6,6 +6,7 @@ import {
   button,
   changedFiles,
   checkpointNow,
+  details,
   dialog,
   lines,
   planned,
@@ -93,7 +94,7 @@ test('after a mass deletion, the files come back and newer work stays', async ({
   await timelineRow(page, 'Then 30 files deleted').click()
   writeFiles(dir, { 'a.txt': 'newer\n' })
 
-  await button(page, 'Bring them back').click()
+  await details(page).getByRole('button', { name: 'Bring them back' }).click()
   await button(page, 'Restore 30 files').click()
   await expect(toast(page, 'Restored')).toBeVisible()
   expect(readTree(path.join(dir, 'data'))).toEqual(before)

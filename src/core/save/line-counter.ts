@@ -1,4 +1,4 @@
-import { isAuthored, sumLines } from '../diff/changes.ts'
+import { isAuthored, isRunRecord, sumLines } from '../diff/changes.ts'
 import type { Project } from '../project/project.ts'
 import type { Root } from '../project/root.ts'
 import type { LineCounter, Snapshot } from '../store/snapshot.ts'
@@ -30,7 +30,7 @@ export async function countOn(
       origin_sequence: origin?.record.sequence ?? null,
       carried,
       total: carried + added + removed,
-      changed: changed || changes.length > 0 || base.tree !== now.tree.tree,
+      changed: changed || (changes.length > 0 ? !changes.every(isRunRecord) : base.tree !== now.tree.tree),
     },
     files: authored.filter((change) => change.added + change.removed > 0).length,
   }
