@@ -68,6 +68,7 @@ test("a failed task's output or a file is the log, and a search can be cancelled
   await dialog(page).getByRole('button', { name: 'Roll back…' }).click()
   const log = page.getByRole('textbox', { name: 'Error log' })
   await expect(log).toHaveValue(/TypeError/)
+  await expect(log).not.toHaveValue(/\[\d+m/)
   await inspect(app, 'form')
 
   const verify = page.getByRole('textbox', { name: 'Verify command' })

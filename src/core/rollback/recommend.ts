@@ -15,6 +15,7 @@ import { searchHistory } from './search.ts'
 import { rollbackSources } from './sources.ts'
 
 const MOST_CANDIDATES = 10
+const MOST_FILES_RANKED = 50
 
 interface Evidence {
   /** Null when the verify command's output is to be the log. */
@@ -76,7 +77,9 @@ async function judge(
   job.label = 'Ranking the checkpoints'
   const outcome = search?.summary.outcome
   const error = given ?? analyzeLog(outcome === 'already_passes' ? '' : (search?.log ?? ''), known)
-  const ranked = await rankSnapshots(history, suspectsIn(error), job.pacer)
+  // The files that a search has shown to be at fault outweigh those that the log happens to name.
+  const atFault = search?.found?.changes.map(({ path }) => path).slice(0, MOST_FILES_RANKED)
+  const ranked = await rankSnapshots(history, atFault ?? suspectsIn(error), job.pacer)
   // The project's standing command may have nothing to do with this log. One named for the occasion has the last word.
   const mayGuess = !search || (given !== null && verify === undefined && outcome !== 'nothing_passes')
   const chosen = search?.found ?? (mayGuess ? await guessRollback(history, ranked) : null)

@@ -1,4 +1,4 @@
-import { Undo2 } from 'lucide-react'
+import { History, Undo2 } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { counted, formatBytes } from '../../../shared/format.ts'
 import { useQuery } from '../../service/use-query.ts'
@@ -17,6 +17,7 @@ export function ProjectStatus(): ReactNode {
   const dir = useDir()
   const { label, tone, icon } = lookOf(useProject())
   const status = useQuery('root.status', { dir }).value
+  const rollBack = { isDisabled: status?.missing === true, onPress: () => openRollback(dir) }
   return (
     <div className={styles.status}>
       <AgentBadges />
@@ -40,9 +41,12 @@ export function ProjectStatus(): ReactNode {
             onPress={() => openRestore({ dir, request: { action: 'undo' } })}
           />
         )}
-        <Button isDisabled={status?.missing === true} onPress={() => openRollback(dir)}>
-          Roll back…
-        </Button>
+        <span className={styles.wideOnly}>
+          <Button {...rollBack}>Roll back…</Button>
+        </span>
+        <span className={styles.narrowOnly}>
+          <IconButton {...rollBack} label="Roll back…" icon={History} />
+        </span>
         <Button isDisabled={status?.missing === true} onPress={() => setCheckpointDialog(true)}>
           Checkpoint now
         </Button>

@@ -7,14 +7,14 @@ import { TextField } from '../../ui/fields.tsx'
 import { attempt } from '../../ui/toasts.tsx'
 import { visible } from '../../ui/visible.ts'
 import { readLogFile } from './log-file.ts'
-import { editRollback, findRollback, type Rollback } from './rollback-store.ts'
+import { editRollback, findRollback, setLog, type Rollback } from './rollback-store.ts'
 import styles from './rollback.module.css'
 
 const TASKS_OFFERED = 3
 
 function load(files: FileList | null): void {
   const file = files?.[0]
-  if (file) attempt(readLogFile(file).then((log) => editRollback({ log })))
+  if (file) attempt(readLogFile(file).then(setLog))
 }
 
 export function RollbackForm({ id, rollback }: { readonly id: string; readonly rollback: Rollback }): ReactNode {
@@ -29,7 +29,7 @@ export function RollbackForm({ id, rollback }: { readonly id: string; readonly r
     >
       <div className={styles.stack}>
         {/* oxlint-disable-next-line jsx-a11y/no-autofocus -- the dialog opens to be pasted into */}
-        <Aria.TextField className={styles.log} value={rollback.log} onChange={(log) => editRollback({ log })} autoFocus>
+        <Aria.TextField className={styles.log} value={rollback.log} onChange={setLog} autoFocus>
           <Aria.Label>Error log</Aria.Label>
           <Aria.TextArea placeholder="Paste the output of the build, test or program that failed" spellCheck={false} />
         </Aria.TextField>
@@ -40,7 +40,7 @@ export function RollbackForm({ id, rollback }: { readonly id: string; readonly r
             </Button>
           </Aria.FileTrigger>
           {rollback.failedTasks.slice(0, TASKS_OFFERED).map((task) => (
-            <Button key={task.id} size="small" icon={CircleX} onPress={() => editRollback({ log: task.output })}>
+            <Button key={task.id} size="small" icon={CircleX} onPress={() => setLog(task.output)}>
               Output of “{visible(oneLine(task.title, 32))}”
             </Button>
           ))}

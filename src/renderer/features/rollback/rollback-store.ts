@@ -35,6 +35,13 @@ export function editRollback(change: Partial<Rollback>): void {
   if (rollback) useRollback.setState({ rollback: { ...rollback, ...change } })
 }
 
+// oxlint-disable-next-line no-control-regex -- a text field would show them as boxes
+const withoutColour = (log: string): string => log.replace(/\u001b\[[\d;]*[A-Za-z]/g, '')
+
+export function setLog(log: string): void {
+  editRollback({ log: withoutColour(boundedLog(log)) })
+}
+
 /** With `taskId`, the log starts as that task's output. */
 export function openRollback(dir: string, taskId?: string): void {
   useRollback.setState({
@@ -48,7 +55,7 @@ export function openRollback(dir: string, taskId?: string): void {
         approved: verify_command,
         failedTasks: failed_tasks,
         verify: rollback.verify || (verify_command ?? ''),
-        log: rollback.log || (failed_tasks.find(({ id }) => id === taskId)?.output ?? ''),
+        log: rollback.log || withoutColour(failed_tasks.find(({ id }) => id === taskId)?.output ?? ''),
       })
     }),
   )
@@ -86,7 +93,7 @@ export async function findRollback(): Promise<void> {
   const request = {
     dir,
     job,
-    error_log: boundedLog(log),
+    error_log: log,
     ...(command !== null && command === approved ? {} : { verify: command }),
   }
   const timer = setInterval(() => void poll(), POLL_MS)
