@@ -7,6 +7,7 @@ import { addCheckpointCommands } from './commands/checkpoints.ts'
 import { addChunkCommands } from './commands/chunks.ts'
 import { addConfigCommands } from './commands/config.ts'
 import { addConnectCommands } from './commands/connect.ts'
+import { addGitHistoryCommands } from './commands/git-history.ts'
 import { addGuardCommands } from './commands/guard.ts'
 import { addMcpCommand } from './commands/mcp.ts'
 import { addProjectCommands } from './commands/projects.ts'
@@ -74,6 +75,7 @@ function createProgram(flags: GlobalFlags): Command {
   addCheckpointCommands(program, run)
   addChangeCommands(program, run)
   addRestoreCommands(program, run)
+  addGitHistoryCommands(program, run)
   program.commandsGroup('Agents:')
   addConnectCommands(program, run)
   addAssessCommand(program, run)

@@ -14,6 +14,7 @@ import type { Handlers } from '../shared/methods.ts'
 import { boardHandlers } from './board/board-handlers.ts'
 import { chunkHandlers } from './chunk-handlers.ts'
 import { connectionHandlers } from './connection-handlers.ts'
+import { gitHistoryHandlers } from './git-history-handlers.ts'
 import type { ProjectContext } from './project-context.ts'
 import { rollbackHandlers } from './rollback-handlers.ts'
 
@@ -85,6 +86,7 @@ export const projectHandlers: Handlers<typeof PROJECT_METHODS, ProjectContext> =
   ...connectionHandlers,
 
   ...boardHandlers,
+  ...gitHistoryHandlers,
   ...rollbackHandlers,
   ...chunkHandlers,
 

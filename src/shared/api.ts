@@ -4,6 +4,7 @@ import { BOARD_METHODS } from './board.ts'
 import { CHUNK_METHODS } from './chunks.ts'
 import { CONNECTION_METHODS } from './connections.ts'
 import type { ErrorReport } from './errors.ts'
+import { GIT_HISTORY_METHODS } from './git-history.ts'
 import { returns, type Caller, type InputOf, type ResultOf } from './methods.ts'
 import type { ActivityEntry, AddedProject, Coverage, ProjectSummary, RootStatus } from './projects.ts'
 import { restoreRequestSchema, type RestorePlan, type RestoreResult } from './restore.ts'
@@ -88,6 +89,7 @@ export const PROJECT_METHODS = {
   ...CONNECTION_METHODS,
 
   ...BOARD_METHODS,
+  ...GIT_HISTORY_METHODS,
   ...ROLLBACK_METHODS,
   ...CHUNK_METHODS,
 

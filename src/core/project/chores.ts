@@ -47,6 +47,9 @@ export class Chores {
     return (this.#tidying ??= this.#tidyUntilDone())
   }
 
+  /** A service calls this every few seconds. */
+  followGit(): void {}
+
   /** Cuts compaction short, and waits for the rest. */
   async stop(): Promise<void> {
     this.#stop.abort()

@@ -77,6 +77,7 @@ export class ProjectWatch implements Watch {
     if (this.#followRoots().length > 0) this.#project.journal.changed()
     for (const watch of this.#roots.values()) watch.tick()
     this.#board.tick(TICK_MS)
+    this.#chores.followGit()
   }
 
   /** Starts watching new roots, and returns the promises of those starts. */
