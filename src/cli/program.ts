@@ -17,6 +17,7 @@ import { addServeCommand } from './commands/serve.ts'
 import { addStageCommands } from './commands/stages.ts'
 import { addStatusCommands } from './commands/status.ts'
 import { addTaskCommands } from './commands/tasks.ts'
+import { addVerifyCommand } from './commands/verify.ts'
 import { EXIT, exitCodeFor } from './exit-codes.ts'
 import { examples, notEmpty } from './options.ts'
 import { createRunner, type GlobalFlags } from './session.ts'
@@ -69,6 +70,7 @@ function createProgram(flags: GlobalFlags): Command {
   program.commandsGroup('Projects:')
   addProjectCommands(program, run)
   addProtectionCommands(program, run)
+  addVerifyCommand(program, run)
   addConfigCommands(program, run)
   addServeCommand(program, flags)
   program.commandsGroup('Checkpoints:')

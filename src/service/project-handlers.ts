@@ -9,6 +9,7 @@ import { applyRestore, planRestore } from '../core/restore/restore.ts'
 import { deleteSnapshot, setPinned } from '../core/retention/manage.ts'
 import { lostPaths } from '../core/save/loss.ts'
 import { completeStage, takeCheckpoint } from '../core/save/requests.ts'
+import { verifyStore } from '../core/verify/verify.ts'
 import type { PROJECT_METHODS } from '../shared/api.ts'
 import type { Handlers } from '../shared/methods.ts'
 import { boardHandlers } from './board/board-handlers.ts'
@@ -63,6 +64,8 @@ export const projectHandlers: Handlers<typeof PROJECT_METHODS, ProjectContext> =
 
   'restore.plan': ({ request }, { project, root }) => planRestore(project, root, request),
   'restore.apply': ({ request, token }, { project, root }) => applyRestore(project, root, request, token),
+
+  'store.verify': ({ forget_damaged }, { project }) => verifyStore(project, forget_damaged),
 
   'coverage.get': (_, { project, root, summary }) => coverageOf(project, root, summary()),
   'coverage.include': async ({ path }, { project, root, summary }) => {

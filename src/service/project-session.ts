@@ -3,7 +3,9 @@ import type { Environment } from '../core/home.ts'
 import { Chores } from '../core/project/chores.ts'
 import { Project } from '../core/project/project.ts'
 import type { Registration } from '../core/project/registry.ts'
+import { settleAfterMove } from '../core/project/relocate.ts'
 import { summarizeProject } from '../core/project/status.ts'
+import { sweepLeftovers } from '../core/project/sweep.ts'
 import { takeBaseline } from '../core/save/requests.ts'
 import type { JournalEvent } from '../core/state/journal.ts'
 import { hasTooManyPacks } from '../core/store/compaction.ts'
@@ -24,6 +26,7 @@ export type SessionRequest =
   | { readonly kind: 'call'; readonly name: string; readonly input: { readonly dir: string }; readonly origin: Origin }
   /** The user has just added the project. */
   | { readonly kind: 'adopt' }
+  | { readonly kind: 'moved'; readonly from: string }
   | AgentRequest
   | GuardRequest
   | UnansweredRequest
@@ -95,7 +98,7 @@ export class ProjectSession implements ProjectHost {
     await this.board.stop()
     // With no service, nobody else would write the archive or apply retention.
     if (!watch && this.#hasChanged && (!this.#isAwaited || hasTooManyPacks(project.store, 2))) {
-      await project.writes.run((lock) => project.store.sweep(lock))
+      await sweepLeftovers(project)
       await this.chores.tidy()
     }
     await this.chores.stop()
@@ -116,6 +119,9 @@ export class ProjectSession implements ProjectHost {
         return this.#call(request)
       case 'adopt':
         return this.#adopt()
+      case 'moved':
+        settleAfterMove(project, request.from)
+        return this.summary()
       case 'guard':
         return followGuard(project, request)
       case 'unanswered':

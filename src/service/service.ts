@@ -45,6 +45,7 @@ export class Service {
     },
     'projects.list': () => this.#list(),
     'projects.add': ({ dir, force = false }) => this.#add(dir, force),
+    'projects.relocate': ({ dir, to }) => this.#relocate(this.#find(dir), realPath(requireAbsolute(to))),
     'projects.remove': async ({ dir, purge = false }) => {
       await this.#remove(this.#find(dir, purge), purge)
       return this.#list()
@@ -111,6 +112,27 @@ export class Service {
       if (!wasRegistered && !this.#isClosed) await this.#remove(registration, !isKnownRoot)
       throw error
     }
+  }
+
+  async #relocate(registration: Registration, path: string): Promise<ProjectSummary> {
+    const { home, env } = this.#options
+    const { id, name, path: from } = registration
+    requireAddable(path, { home, userHome: userHome(env) }, false)
+    if (!(await this.#hostOf(registration).summary()).roots[0]?.missing)
+      throw new BelayError(
+        'refused',
+        `${name} is still at ${from}.`,
+        'To protect a copy of it too, add that as a project.',
+      )
+    if (this.#registry.roots({ includeRemoved: true }).some((root) => root.path === path)) {
+      const hint = `If its history is not needed, \`belay -C ${path} remove --purge\` makes way.`
+      throw new BelayError('refused', `${path} has a history of its own in Belay.`, hint)
+    }
+    const host = this.#hosts.get(id)
+    const moved = this.#registry.relocate(registration, path)
+    this.#hosts.delete(id)
+    await host?.close()
+    return (await this.#hostOf(moved).request({ kind: 'moved', from })) as ProjectSummary
   }
 
   async #remove(registration: Registration, purge: boolean): Promise<void> {

@@ -11,6 +11,7 @@ import { restoreRequestSchema, type RestorePlan, type RestoreResult } from './re
 import { ROLLBACK_METHODS } from './rollback.ts'
 import type { SettingsView } from './settings.ts'
 import type { Change, FileDiff, FileVersion, Metadata, SnapshotDetail, SummaryStatus } from './snapshots.ts'
+import type { StoreCheck } from './store-check.ts'
 
 export interface ServiceInfo {
   readonly host: 'app' | 'serve' | 'command'
@@ -35,6 +36,8 @@ export const SERVICE_METHODS = {
   /** Saves before a command. Returns the snapshot of each root that was saved, or null if it concerns no project. */
   'guard.before': returns<readonly Metadata[] | null>()(guarded),
   'guard.after': returns<null>()(guarded),
+  /** Points a project whose folder is missing at the place that it has moved to. */
+  'projects.relocate': returns<ProjectSummary>()(inRoot({ to: dir })),
   /** Returns the projects that remain. */
   'projects.remove': returns<readonly ProjectSummary[]>()(inRoot({ purge: z.boolean().optional() })),
 }
@@ -69,6 +72,9 @@ export const PROJECT_METHODS = {
 
   'restore.plan': returns<RestorePlan>()(inRoot({ request: restoreRequestSchema })),
   'restore.apply': returns<RestoreResult>()(inRoot({ request: restoreRequestSchema, token: z.string().optional() })),
+
+  /** Reads every snapshot of every root back. `forget_damaged` deletes those that are not whole. */
+  'store.verify': returns<StoreCheck>()(inRoot({ forget_damaged: z.boolean().optional() })),
 
   'coverage.get': returns<Coverage>()(inRoot({})),
   'coverage.include': returns<Coverage>()(inRoot({ path })),

@@ -18,6 +18,7 @@ export interface Problem {
     | 'cleanup'
     | 'missed_save'
     | 'pipeline'
+    | 'damage'
   readonly message: string
   readonly hint: string
 }

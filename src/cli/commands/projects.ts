@@ -55,6 +55,14 @@ async function remove({ call, dir, yes }: Session, purge: boolean): Promise<Repl
   }
 }
 
+async function relocate({ call, dir }: Session, from: string, to: string): Promise<Reply> {
+  const project = await call('projects.relocate', { dir: resolve(dir, from), to: resolve(dir, to) })
+  return {
+    json: project,
+    text: [`${bold(plain(project.name))} is now at ${plain(project.path)}, with all of its history.`],
+  }
+}
+
 async function list(session: Session): Promise<Reply> {
   const projects = await session.call('projects.list', {})
   if (projects.length === 0) return { json: projects, text: ['No projects yet. `belay add` protects a folder.'] }
@@ -79,6 +87,13 @@ export function addProjectCommands(program: Command, run: Runner): void {
     .option('--purge', 'also delete its history')
     .addHelpText('after', examples([['belay -C ~/code/old remove --purge', 'forget a project, even a deleted one']]))
     .action((options: { purge?: true }) => run((session) => remove(session, options.purge ?? false)))
+
+  program
+    .command('relocate')
+    .description('follow a project whose folder has moved')
+    .argument('<from>', 'where it was', notEmpty)
+    .argument('<to>', 'where it is now', notEmpty)
+    .action((from: string, to: string) => run((session) => relocate(session, from, to)))
 
   program
     .command('projects')

@@ -5,7 +5,7 @@ import { BelayError } from '../../shared/errors.ts'
 import { discard, replaceFile, TEMPORARY_PREFIX, temporaryPath, toJson } from '../files/durable.ts'
 import { innermost, lstatOrNull, readSmallFile, realPath, relativeInside, unlessGone } from '../files/paths.ts'
 import { linkedWorktrees } from '../git/repository.ts'
-import { createStore, describedPath } from '../store/format.ts'
+import { createStore, describedPath, describeStore } from '../store/format.ts'
 import { projectLayout, projectsFolder } from './layout.ts'
 
 export interface Registration {
@@ -85,13 +85,23 @@ export class Registry {
       .replace(/[^a-z0-9]+/g, '-')
       .replace(/^-|-$/g, '')
       .slice(0, 32)
-    const fresh = { id: `${slug || 'project'}-${shortHash(path)}`, name: nameOf(path), path, worktrees: [] }
+    // A project that has moved away keeps the id that this path gave it.
+    let id = `${slug || 'project'}-${shortHash(path)}`
+    while (!earlier && this.get(id)) id = `${slug || 'project'}-${shortHash(id)}`
+    const fresh = { id, name: nameOf(path), path, worktrees: [] }
     const registration = { ...(earlier ?? fresh), registered: true }
     const layout = projectLayout(this.#home, registration.id)
     mkdirSync(layout.folder, { recursive: true, mode: 0o700 })
     createStore(layout.store, path)
     this.save(registration)
     return registration
+  }
+
+  relocate(registration: Registration, path: string): Registration {
+    const moved = { ...registration, name: nameOf(path), path }
+    describeStore(projectLayout(this.#home, registration.id).store, path)
+    this.save(moved)
+    return moved
   }
 
   save(registration: Registration): void {

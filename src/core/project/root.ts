@@ -1,6 +1,9 @@
+import { readdirSync } from 'node:fs'
+import { dirname } from 'node:path'
 import type { OpenCommand } from '../commands/open-command.ts'
 import { lstatOrNull } from '../files/paths.ts'
 import { findRepository, NO_HEAD, readHead, type Head } from '../git/repository.ts'
+import { Churn } from '../scan/churn.ts'
 import { ScanCache } from '../scan/scan-cache.ts'
 import { modeOf } from '../scan/scanned.ts'
 import type { StateDatabase, StateValue } from '../state/state-database.ts'
@@ -25,6 +28,10 @@ export class Root {
   readonly saveFailure: StateValue<{ readonly message: string; readonly hint: string } | null>
   /** True while this process writes a restore, whose intent record is then no sign of a crash. */
   isBeingRestored = false
+  readonly churn = new Churn()
+  /** Whether the last save skipped a file that churns, which then needs a save once it rests. */
+  hasDeferred = false
+  readonly #isMountPoint: StateValue<boolean>
   readonly #store: Store
 
   constructor(id: string, path: string, parts: { layout: ProjectLayout; state: StateDatabase; store: Store }) {
@@ -35,6 +42,7 @@ export class Root {
     this.tasksCounted = parts.state.value(`${id}/tasks_counted`, 0)
     this.stage = parts.state.value<string | null>(`${id}/stage`, null)
     this.pipelineProblem = parts.state.value<string | null>(`${id}/pipeline_problem`, null)
+    this.#isMountPoint = parts.state.value(`${id}/is_mount_point`, false)
     this.openCommands = parts.state.value<readonly OpenCommand[]>(`${id}/open_commands`, [])
     this.saveFailure = parts.state.value<ReturnType<Root['saveFailure']['get']>>(`${id}/save_failure`, null)
   }
@@ -42,7 +50,16 @@ export class Root {
   /** The folder's permission bits, or null if it is gone. A link in its place is not followed. */
   mode(): number | null {
     const stats = lstatOrNull(this.path)
-    return stats?.isDirectory() ? modeOf(stats) : null
+    return stats?.isDirectory() && !this.#isUnmounted(stats.dev) ? modeOf(stats) : null
+  }
+
+  /** Unmounting leaves an empty folder behind, which must not pass for a project whose files were all deleted. */
+  #isUnmounted(device: number): boolean {
+    const isMounted = device !== lstatOrNull(dirname(this.path))?.dev
+    if (isMounted === this.#isMountPoint.get()) return false
+    if (!isMounted && readdirSync(this.path).length === 0) return true
+    this.#isMountPoint.trySet(isMounted)
+    return false
   }
 
   isMissing(): boolean {

@@ -17,6 +17,7 @@ import { withCapture } from '../save/capture.ts'
 import { patternFor } from '../scan/patterns.ts'
 import { canInclude, describeLeftOut } from '../scan/reasons.ts'
 import { EMPTY_REF, lookUp, walkLeftOut, type TreeRef } from '../store/folder.ts'
+import { damageProblem } from '../verify/last-verification.ts'
 import type { Project } from './project.ts'
 import type { Root } from './root.ts'
 
@@ -40,13 +41,12 @@ function rootProblems(project: Project, root: Root): Problem[] {
 
 function projectProblems(project: Project): Problem[] {
   const { file, problems, pending } = project.settings.view()
-  const unreadable = project.store.unreadable()
   const excessBytes = budgetExcessBytes(project)
   const found: (Problem | false)[] = [
     project.mainRoot.isMissing() && {
       kind: 'missing',
       message: `The folder ${project.path} is missing.`,
-      hint: 'Its checkpoints are safe. Restore one to bring the folder back.',
+      hint: 'Its checkpoints are safe. If it was deleted, restore one. If it has moved, `belay relocate` points Belay at it.',
     },
     ...problems.map((problem): Problem => ({
       kind: 'settings',
@@ -59,11 +59,7 @@ function projectProblems(project: Project): Problem[] {
       hint: `It takes effect once you approve it, in Settings or with \`belay config approve ${key}\`.`,
     })),
     missedSaveProblem(project) ?? false,
-    unreadable.length > 0 && {
-      kind: 'cleanup',
-      message: `The store is damaged, and cannot read ${unreadable.slice(0, 5).join(', ')}.`,
-      hint: 'The other checkpoints are listed as usual, and nothing is cleaned up.',
-    },
+    damageProblem(project) ?? false,
     excessBytes > 0 && {
       kind: 'cleanup',
       message: `Autosaves are ${formatBytes(excessBytes)} over the disk budget.`,

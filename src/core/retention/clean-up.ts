@@ -5,6 +5,8 @@ import { dropUnusedContent, hasTooManyPacks, mergeSmallPacks, sweepCompaction } 
 import { damagedStore } from '../store/objects.ts'
 import type { Snapshot } from '../store/snapshot.ts'
 import { boardCards } from '../tasks/cards.ts'
+import { knownDamage, lastVerification } from '../verify/last-verification.ts'
+import { verifyUnderLock } from '../verify/verify.ts'
 import { applyBudget } from './budget.ts'
 import { expiredAutosaves, removableAutosaves, surplusCheckpoints } from './policy.ts'
 import { retireSurplus } from './retire.ts'
@@ -34,8 +36,12 @@ export function budgetExcessBytes(project: Project): number {
 /** Applies retention and frees disk space. The caller holds the clean-up lock. */
 export async function cleanUp(project: Project, signal?: AbortSignal): Promise<void> {
   const { store } = project
-  const [unreadable] = store.unreadable()
-  if (unreadable) throw damagedStore(`${unreadable} cannot be read`)
+  // A read has found damage, or the damaged snapshots have been deleted: only a check can say where the store stands.
+  const { key } = store.objects.damage
+  if (key !== '' && (key !== lastVerification(project).get()?.damage_key || knownDamage(project).length === 0))
+    await verifyUnderLock(project, signal)
+  const [damaged] = knownDamage(project)
+  if (damaged) throw damagedStore(`${damaged} cannot be read`)
   const nowMs = project.clock.now()
   const settings = project.settings.values
 

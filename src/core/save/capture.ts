@@ -1,4 +1,5 @@
 import { BelayError, toReport } from '../../shared/errors.ts'
+import { listed } from '../../shared/format.ts'
 import type { Settings } from '../../shared/settings.ts'
 import type { PathSet } from '../files/path-set.ts'
 import type { Head, Repository } from '../git/repository.ts'
@@ -22,6 +23,8 @@ export interface Capture {
   readonly head: Head
   readonly rules: FileRules
   readonly hasExtra: boolean
+  /** Whether it skipped a file that churns. */
+  readonly hasDeferred: boolean
   readonly warnings: readonly string[]
 }
 
@@ -41,7 +44,13 @@ export function missingFolder(root: Root): BelayError {
   )
 }
 
-export async function capture(project: Project, root: Root, batch: Batch, extra?: PathSet): Promise<Capture> {
+export async function capture(
+  project: Project,
+  root: Root,
+  batch: Batch,
+  extra?: PathSet,
+  isIdle = false,
+): Promise<Capture> {
   const rules = fileRules(project.settings.values)
   const rootMode = root.mode()
   const warnings = new Set<string>()
@@ -54,6 +63,7 @@ export async function capture(project: Project, root: Root, batch: Batch, extra?
       head: root.head(),
       rules,
       hasExtra: false,
+      hasDeferred: false,
       warnings: [],
     }
 
@@ -75,6 +85,8 @@ export async function capture(project: Project, root: Root, batch: Batch, extra?
     foreignFolders: foreignFolders(project, root),
     trackedIn: trackedLookup(project, warnings),
   })
+  const deferred = new Set<string>()
+  const damageKey = project.store.objects.damage.key
   const label = root.newest() ? 'Saving' : 'Taking the first snapshot'
   const folder = await project.work.run(
     { label, total_files: earlier?.folder.filesTotal ?? null, cancellable: true },
@@ -84,15 +96,20 @@ export async function capture(project: Project, root: Root, batch: Batch, extra?
         globalIgnoreFile: project.globalIgnoreFile,
         objects,
         sink,
-        earlierIsStored:
-          !project.store.objects.hasKnownDamage && (earlier?.packs.every((name) => present.has(name)) ?? false),
+        earlierIsStored: earlier?.damageKey === damageKey && earlier.packs.every((name) => present.has(name)),
+        defers: (path, stats) =>
+          root.churn.defers(path, stats, project.clock.now(), isIdle) && Boolean(deferred.add(path)),
         pacer,
         onProgress: report,
         onWarning: (warning) => warnings.add(warning),
       }).scan(root.path, earlier?.folder),
   )
+  if (deferred.size > 0)
+    warnings.add(
+      `This autosave skips ${listed([...deferred])}, which changed all the time. Checkpoints and saves before a command never do.`,
+    )
   // A scan that was never written must not be built on.
-  batch.afterwards(() => root.scanCache.set({ folder, packs: packNames() }))
+  batch.afterwards(() => root.scanCache.set({ folder, packs: packNames(), damageKey }))
   const { ref: tree, filesTotal, leftOutTotal } = folder
   return {
     tree,
@@ -102,6 +119,7 @@ export async function capture(project: Project, root: Root, batch: Batch, extra?
     head: root.head(),
     rules,
     hasExtra: extra !== undefined,
+    hasDeferred: deferred.size > 0,
     warnings: [...warnings],
   }
 }

@@ -75,9 +75,13 @@ export class Drafts {
     const at = { timestamp: isoTime(this.#project.clock.now()), stage: label.stage ?? this.#root.stage.get() }
     const identity = this.#identify(label, at)
     const description = label.description ?? null
+    const { objects } = this.#project.store
     return {
       tree: now.tree,
-      base,
+      // A new snapshot must not refer to anything that the store has lost.
+      base: changes.every(({ before }) => !before || objects.has(before.oid) || objects.hasLoose(before.oid))
+        ? base
+        : EMPTY_REF,
       attachments: {},
       metadata: {
         ...identity,
@@ -143,6 +147,7 @@ export function captureOf({ tree, metadata, record }: Snapshot): Capture {
     head: { branch: metadata.branch, commit: metadata.head, reflogBytes: record.reflog_bytes },
     rules: record.rules,
     hasExtra: record.has_extra,
+    hasDeferred: false,
     warnings: [],
   }
 }

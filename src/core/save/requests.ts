@@ -27,9 +27,10 @@ export async function takeBaseline(project: Project, root: Root): Promise<void> 
 }
 
 /** A checkpoint if a trigger holds, an autosave if only the files have changed, and otherwise nothing. */
-export async function saveIfDue(project: Project, root: Root): Promise<void> {
+export async function saveIfDue(project: Project, root: Root, { isIdle = false } = {}): Promise<void> {
   await project.writes.run(async (lock) => {
-    if (project.offSwitch() === null && (!root.isMissing() || root.newest())) await save(project, root, lock)
+    if (project.offSwitch() === null && (!root.isMissing() || root.newest()))
+      await save(project, root, lock, { isIdle })
   })
 }
 

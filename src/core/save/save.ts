@@ -26,6 +26,8 @@ export interface SaveRequest {
   readonly autosave?: Label
   /** The changes are a restore's, so they count towards no trigger. */
   readonly afterRestore?: boolean
+  /** Nobody waits for it, so if it comes to no more than an autosave, it may skip files that churn. */
+  readonly isIdle?: boolean
   /** Only look for a mass deletion since the last snapshot, and list nothing else. */
   readonly onlyMark?: boolean
   /** Left-out paths to save this once. */
@@ -53,7 +55,7 @@ export async function save(project: Project, root: Root, lock: HeldLock, request
 
 async function saveInto(batch: Batch, project: Project, root: Root, request: SaveRequest): Promise<Snapshot> {
   const { label: asked, afterRestore = false } = request
-  const now = await capture(project, root, batch, request.extra)
+  const now = await capture(project, root, batch, request.extra, request.isIdle)
   const drafts = new Drafts(project, root)
   const settings = project.settings.values
   const last = root.newest()
@@ -104,6 +106,8 @@ async function saveInto(batch: Batch, project: Project, root: Root, request: Sav
   const first: Label = { trigger: 'baseline', reason: root === project.mainRoot ? 'Project added' : 'Worktree added' }
   const due = marked || afterRestore ? [] : dueLabels(settings, counters)
   const label = last ? highestRisk(asked ? [asked, ...due] : due) : (asked ?? first)
+  if (label && now.hasDeferred) return saveInto(batch, project, root, { ...request, isIdle: false })
+  batch.afterwards(() => (root.hasDeferred = now.hasDeferred))
   // A switch is recorded even if it changed no file, or the next edit would be taken for it.
   if (last && !label && !switched && sameRef(last.tree, now.tree)) return last
 
@@ -144,7 +148,7 @@ function announce(project: Project, root: Root, { metadata }: Snapshot, { change
   const warning = metadata.warnings.length > 0 && ({ level: 'warning', detail: metadata.warnings.join(' ') } as const)
   project.journal.record({ kind: metadata.kind, message, ...warning, ...where })
 
-  const dropped = newlyLeftOut.filter(([, { reason }]) => !isForeign(reason))
+  const dropped = newlyLeftOut.filter(([, { reason }]) => !isForeign(reason) && reason !== 'churning')
   const [firstDropped] = dropped
   if (!firstDropped) return
   const title = `${dropped.length === 1 ? `\`${firstDropped[0]}\` is` : `${counted(dropped.length, 'path')} are`} no longer saved`

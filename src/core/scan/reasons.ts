@@ -10,6 +10,7 @@ const SENTENCES: Readonly<Record<LeftOutReason, string>> = {
   special: 'A special file: a socket, a pipe or a device',
   unreadable: 'Unreadable: Belay cannot open it',
   changing: 'It kept shrinking while Belay read it',
+  churning: 'It was changing all the time, so this autosave skipped it',
   excluded: 'Excluded by a pattern in files.exclude',
 }
 

@@ -9,6 +9,8 @@ export interface CachedScan {
   readonly folder: ScannedFolder
   /** The store's packs after that scan. While they all exist, so does everything it refers to. */
   readonly packs: readonly string[]
+  /** The store's damage list then. If that has changed, some of it may be unreadable. */
+  readonly damageKey: string
 }
 
 /** Raise it when the shape of a scan changes: a file with another one fails its check, and is ignored. */
@@ -30,7 +32,10 @@ export class ScanCache {
   }
 
   set(scan: CachedScan): void {
-    this.#unwritten ||= scan.folder !== this.#scan?.folder || scan.packs.join() !== this.#scan.packs.join()
+    this.#unwritten ||=
+      scan.folder !== this.#scan?.folder ||
+      scan.damageKey !== this.#scan.damageKey ||
+      scan.packs.join() !== this.#scan.packs.join()
     this.#scan = scan
   }
 

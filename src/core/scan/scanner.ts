@@ -1,4 +1,6 @@
 import type { Stats } from 'node:fs'
+import { BelayError } from '../../shared/errors.ts'
+import { counted } from '../../shared/format.ts'
 import { COMPANION_SUFFIXES, databaseOf, isSharedMemoryFile } from '../files/databases.ts'
 import { listNames } from '../files/names.ts'
 import { childPath, isGone, lstatOrNull } from '../files/paths.ts'
@@ -18,6 +20,8 @@ export interface ScanOptions {
   readonly sink: BlobSink
   /** False once the store may have dropped content that the earlier scan refers to. */
   readonly earlierIsStored: boolean
+  /** Whether to leave a changed file out this once. */
+  readonly defers: (path: string, stats: Stats) => boolean
   readonly pacer: Pacer
   readonly onProgress: (doneFiles: number) => void
   readonly onWarning: (warning: string) => void
@@ -34,6 +38,12 @@ interface Visit {
 }
 
 const DATABASE_ATTEMPTS = 5
+const MOST_FILES = 1_000_000
+
+function tooManyFiles(): BelayError {
+  const hint = 'Leave the largest folders out with files.exclude, or add a smaller folder instead.'
+  return new BelayError('io', `The folder has more than ${counted(MOST_FILES, 'file')} to save.`, hint)
+}
 
 /** Walks a root and stores whatever has changed since the earlier scan. */
 export class Scanner {
@@ -119,11 +129,13 @@ export class Scanner {
 
     const verdict = selection.judgeFile(visit.place, name, stats, matched, partOfSavedDatabase)
     if (verdict.leftOut !== null) return { reason: verdict.leftOut, folder: false }
-    this.#doneFiles++
+    if (++this.#doneFiles > MOST_FILES) throw tooManyFiles()
     const { ignored } = verdict
     if (known && known.type !== 'folder' && isUnchanged(known, stats) && (earlierIsStored || objects.has(known.oid))) {
       return known.ignored === ignored && known.matched === matched ? known : { ...known, ignored, matched }
     }
+    if (!partOfSavedDatabase && this.#options.defers(childPath(visit.place.path, name), stats))
+      return { reason: 'churning', folder: false }
     return this.#read(absolutePath, ignored, matched)
   }
 

@@ -34,6 +34,7 @@ export type LeftOutReason =
   | 'special'
   | 'unreadable'
   | 'changing'
+  | 'churning'
   | 'excluded'
 
 export interface LeftOut {

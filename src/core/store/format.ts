@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { BelayError } from '../../shared/errors.ts'
-import { discard, syncFolder, temporaryPath } from '../files/durable.ts'
+import { discard, replaceFile, syncFolder, temporaryPath } from '../files/durable.ts'
 import { unlessGone } from '../files/paths.ts'
 import { damagedStore } from './objects.ts'
 
@@ -44,6 +44,10 @@ export function createStore(folder: string, projectPath: string): void {
 /** The project's path as the store recorded it, for rebuilding a lost registration. */
 export function describedPath(folder: string): string | null {
   return unlessGone(() => readFileSync(join(folder, 'description'), 'utf8'))?.replace(/\n$/, '') ?? null
+}
+
+export function describeStore(folder: string, projectPath: string): void {
+  replaceFile(join(folder, 'description'), `${projectPath}\n`)
 }
 
 export function requireKnownFormat(folder: string): void {

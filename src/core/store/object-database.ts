@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { inflateSync } from 'node:zlib'
 import { BelayError, toReport } from '../../shared/errors.ts'
 import { unlessGone } from '../files/paths.ts'
+import { DamageList } from './damage-list.ts'
 import { damagedStore, EMPTY_TREE, hashObject, startHash } from './objects.ts'
 import type { GitObject, ObjectReader, ObjectType, Oid } from './objects.ts'
 import { PackReader } from './pack-reader.ts'
@@ -15,20 +16,16 @@ interface Location {
 /** Reads a git `objects` folder without starting git. Everything it returns has been checked against its id. */
 export class ObjectDatabase implements ObjectReader {
   readonly packFolder: string
+  readonly damage: DamageList
   readonly #folder: string
   /** Largest first, since most objects are there. */
   #packs: readonly PackReader[] = []
-  /** Copies that failed to read, as `pack/oid`. They count as absent, so that a save stores them afresh. */
-  readonly #damaged = new Set<string>()
 
-  constructor(folder: string) {
+  constructor(folder: string, damageFile: string | null = null) {
+    this.damage = new DamageList(damageFile)
     this.#folder = folder
     this.packFolder = join(folder, 'pack')
     this.refresh()
-  }
-
-  get hasKnownDamage(): boolean {
-    return this.#damaged.size > 0
   }
 
   get packs(): readonly PackReader[] {
@@ -37,6 +34,7 @@ export class ObjectDatabase implements ObjectReader {
 
   /** Picks up packs that were added or removed. One that cannot be opened counts as absent. */
   refresh(): void {
+    this.damage.reload()
     const files = new Set(readdirSync(this.packFolder))
     const open = new Map(this.#packs.map((pack) => [pack.name, pack]))
     const packs: PackReader[] = []
@@ -78,8 +76,8 @@ export class ObjectDatabase implements ObjectReader {
 
   /** Whether a sound copy of this blob exists. After a yes, `stream` gives that copy. */
   async isSound(oid: Oid): Promise<boolean> {
-    for (let damagedBefore = -1; damagedBefore < this.#damaged.size;) {
-      damagedBefore = this.#damaged.size
+    for (let damagedBefore = -1; damagedBefore < this.damage.size;) {
+      damagedBefore = this.damage.size
       try {
         const pieces = this.stream(oid)
         while (!(await pieces.next()).done);
@@ -123,16 +121,22 @@ export class ObjectDatabase implements ObjectReader {
     yield this.read(oid).body
   }
 
+  /** Opens every pack again, since an index that is held in memory hides damage to its file. */
+  reopen(): void {
+    this.close()
+    this.refresh()
+  }
+
   close(): void {
     for (const pack of this.#packs) pack.close()
     this.#packs = []
   }
 
-  #locate(oid: Oid): Location | undefined {
+  #locate(oid: Oid, evenIfDamaged = false): Location | undefined {
     const id = Buffer.from(oid, 'hex')
     for (const pack of this.#packs) {
       const offset = pack.index.find(id)
-      if (offset !== undefined && !(this.#damaged.size > 0 && this.#damaged.has(`${pack.name}/${oid}`)))
+      if (offset !== undefined && (evenIfDamaged || this.damage.size === 0 || !this.damage.has(`${pack.name}/${oid}`)))
         return { pack, offset }
     }
     return undefined
@@ -140,7 +144,7 @@ export class ObjectDatabase implements ObjectReader {
 
   /** Returns whether another copy remains. */
   #condemn(oid: Oid, { pack }: Location): boolean {
-    this.#damaged.add(`${pack.name}/${oid}`)
+    this.damage.add(`${pack.name}/${oid}`)
     return this.has(oid)
   }
 
@@ -149,7 +153,8 @@ export class ObjectDatabase implements ObjectReader {
     const known = this.#locate(oid)
     if (known) return known
     this.refresh()
-    return this.#locate(oid)
+    // A fault may have passed, and what is read is checked against its id.
+    return this.#locate(oid) ?? this.#locate(oid, true)
   }
 
   #loosePath(oid: Oid): string {

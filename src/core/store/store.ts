@@ -17,7 +17,8 @@ export interface Batch {
   readonly objects: PackWriter
   /** Adds a snapshot, or replaces the one with the same ref. */
   readonly put: (snapshot: Snapshot) => void
-  readonly remove: (snapshot: Snapshot) => void
+  /** A snapshot that cannot be read is removed by the name of its ref. */
+  readonly remove: (snapshot: Snapshot | string) => void
   /** Runs once the batch is on disk. */
   readonly afterwards: (action: () => void) => void
 }
@@ -44,7 +45,7 @@ export class Store {
   constructor(folder: string, cacheFile: string) {
     requireKnownFormat(folder)
     this.folder = folder
-    this.objects = new ObjectDatabase(join(folder, 'objects'))
+    this.objects = new ObjectDatabase(join(folder, 'objects'), join(folder, 'damaged'))
     this.cache = new Cache(cacheFile)
   }
 
@@ -83,7 +84,7 @@ export class Store {
       const result = await work({
         objects,
         put: (snapshot) => added.set(refNameOf(snapshot), { snapshot, commit: writeSnapshot(objects, snapshot) }),
-        remove: (snapshot) => removed.push(refNameOf(snapshot)),
+        remove: (snapshot) => removed.push(typeof snapshot === 'string' ? snapshot : refNameOf(snapshot)),
         afterwards: (action) => actions.push(action),
       })
       objects.finish()
@@ -105,6 +106,13 @@ export class Store {
         if (name.startsWith(TEMPORARY_PREFIX) || lacksItsPack) discard(join(folder, name))
       }
     }
+  }
+
+  /** Forgets what it has read, so that the next look is at the disk. */
+  reread(): void {
+    this.objects.reopen()
+    this.#listed = new Map()
+    this.#generation = undefined
   }
 
   close(): void {
@@ -159,7 +167,9 @@ export class Store {
 
   #load(commit: Oid): Snapshot | null {
     try {
-      return this.cache.remember(commit, () => readSnapshot(this.objects, commit))
+      const read = (): Snapshot => readSnapshot(this.objects, commit)
+      // The cache must not keep a snapshot on the list when its pack is gone.
+      return this.objects.has(commit) ? this.cache.remember(commit, read) : read()
     } catch {
       // One damaged snapshot must not hide the others. `unreadable` names it.
       return null

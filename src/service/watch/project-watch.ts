@@ -3,6 +3,9 @@ import { HOUR_MS, MINUTE_MS } from '../../core/clock.ts'
 import type { Chores } from '../../core/project/chores.ts'
 import type { Project } from '../../core/project/project.ts'
 import type { Root } from '../../core/project/root.ts'
+import { sweepLeftovers } from '../../core/project/sweep.ts'
+import { sweepScratch } from '../../core/rollback/scratch/scratch-folder.ts'
+import { verifyIfDue } from '../../core/verify/verify.ts'
 import type { Problem } from '../../shared/projects.ts'
 import type { BoardKeeper } from '../board/board-keeper.ts'
 import type { Watch } from '../project-session.ts'
@@ -21,6 +24,7 @@ export class ProjectWatch implements Watch {
   readonly #timers: NodeJS.Timeout[] = []
   #settingsKey: string | undefined
   #snapshots: unknown
+  #verifying: Promise<void> | undefined
   #isStopped = false
 
   constructor(project: Project, chores: Chores, board: BoardKeeper) {
@@ -32,12 +36,15 @@ export class ProjectWatch implements Watch {
 
   async start(): Promise<void> {
     const project = this.#project
-    await project.writes.run((lock) => project.store.sweep(lock))
+    await sweepLeftovers(project)
+    await sweepScratch(project).catch(() => undefined)
     if (this.#isStopped) return
     this.#timers.push(
       setInterval(() => this.#tick(), TICK_MS),
       setInterval(() => project.persistScans(), PERSIST_SCANS_EVERY_MS),
-      setInterval(() => void this.#chores.tidy(), HOUR_MS),
+      setInterval(() => void this.#hourly(), HOUR_MS),
+      // Not at once: the user may have opened Belay to get something back.
+      setTimeout(() => void this.#hourly(), 5 * MINUTE_MS),
     )
     this.notice()
     this.#board.tick(TICK_MS)
@@ -68,7 +75,13 @@ export class ProjectWatch implements Watch {
     for (const timer of this.#timers) clearInterval(timer)
     this.#project.work.cancel()
     await Promise.all(Array.from(this.#roots.values(), (watch) => watch.stop()))
-    await this.#summarizer.run()
+    await Promise.all([this.#summarizer.run(), this.#verifying])
+  }
+
+  async #hourly(): Promise<void> {
+    await sweepLeftovers(this.#project).catch(() => undefined)
+    await (this.#verifying = verifyIfDue(this.#project))
+    if (!this.#isStopped) await this.#chores.tidy()
   }
 
   #tick(): void {

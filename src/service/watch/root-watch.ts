@@ -8,12 +8,15 @@ import type { ScannedFolder } from '../../core/scan/scanned.ts'
 import { toReport } from '../../shared/errors.ts'
 import type { Problem } from '../../shared/projects.ts'
 import { watchFiles, type FileWatcher } from './file-watcher.ts'
+import { pollEveryMs, whyNoEvents } from './polling.ts'
 import { QuietTimer } from './quiet-timer.ts'
 
 /** Watchers drop events silently, so an idle root is scanned now and then all the same. */
 const RESCAN_EVERY_MS = 5 * MINUTE_MS
-const RESCAN_WITHOUT_WATCHER_MS = 15_000
-const RETRY_AFTER_FAILURE_MS = 15_000
+/** After a failure, a skipped file, or a change that came with no event. */
+const LOOK_AGAIN_SOON_MS = 15_000
+/** One change with no event may be a write through a memory map. */
+const SILENT_CHANGES_TO_POLL = 2
 
 /** Decides when to look at one root. What a look leads to is the triggers' business. */
 export class RootWatch {
@@ -26,6 +29,10 @@ export class RootWatch {
   #looking: Promise<void> | null = null
   #lookAgain = false
   #lookedAtMs = 0
+  #lookTookMs = 0
+  /** Whether anything has asked for a look since the last one began. */
+  #isPrompted = true
+  #silentChanges = 0
   #reflogBytes: number | undefined
   #hasFailed = false
   #isStopped = false
@@ -44,6 +51,7 @@ export class RootWatch {
 
   /** Asks for a look after the next quiet spell. */
   touch(): void {
+    this.#isPrompted = true
     if (!this.#isStopped) this.#quiet.touch()
   }
 
@@ -67,11 +75,12 @@ export class RootWatch {
     this.#reflogBytes = reflogBytes
     if (identity === null || this.#looking || this.#quiet.isWaiting || this.#project.offSwitch()) return
     const idleMs = this.#project.clock.now() - this.#lookedAtMs
-    const patienceMs = this.#hasFailed
-      ? RETRY_AFTER_FAILURE_MS
-      : this.problem
-        ? RESCAN_WITHOUT_WATCHER_MS
-        : RESCAN_EVERY_MS
+    const patienceMs =
+      this.problem && !this.#hasFailed
+        ? pollEveryMs(this.#lookTookMs)
+        : this.#hasFailed || this.#root.hasDeferred || this.#silentChanges > 0
+          ? LOOK_AGAIN_SOON_MS
+          : RESCAN_EVERY_MS
     if (Math.abs(idleMs) >= patienceMs || (!this.#hasFailed && this.#isTimeUp())) void this.look()
   }
 
@@ -86,11 +95,20 @@ export class RootWatch {
     do {
       this.#lookAgain = false
       this.#lookedAtMs = this.#project.clock.now()
+      const [wasPrompted, before] = [
+        this.#isPrompted || this.#root.hasDeferred,
+        this.#root.scanCache.get()?.folder.ref.tree,
+      ]
+      this.#isPrompted = false
       // A failed save has reported itself. Here it only sets the time of the next try.
-      this.#hasFailed = await saveIfDue(this.#project, this.#root).then(
+      this.#hasFailed = await saveIfDue(this.#project, this.#root, { isIdle: true }).then(
         () => false,
         () => true,
       )
+      this.#lookTookMs = this.#project.clock.now() - this.#lookedAtMs
+      const isSilentChange = !wasPrompted && !this.#isPrompted && before !== this.#root.scanCache.get()?.folder.ref.tree
+      if (isSilentChange && ++this.#silentChanges >= SILENT_CHANGES_TO_POLL)
+        this.#fallBackToPolling('its files change with no event')
       if (!this.#isStopped) await this.#alignWatcher()
     } while (this.#lookAgain && !this.#isStopped)
     this.#looking = null
@@ -116,10 +134,19 @@ export class RootWatch {
     this.#watching = null
     this.problem = null
     if (key === undefined) return
+    const silence = whyNoEvents(this.#root.path, this.#project.env)
+    if (silence) this.#fallBackToPolling(silence)
     const watcher = watchFiles(this.#root.path, {
       skipped: new Set(skipped),
-      onChange: () => this.touch(),
-      onError: (error) => this.#onWatcherError(error),
+      onChange: () => {
+        this.#silentChanges = 0
+        this.touch()
+      },
+      onError: (error) =>
+        this.#fallBackToPolling(
+          toReport(error).message,
+          ' On Linux, raising fs.inotify.max_user_watches and restarting Belay may fix this.',
+        ),
     })
     this.#watching = { key, watcher }
     // It saw nothing between the scan and its own start.
@@ -137,11 +164,10 @@ export class RootWatch {
     journal.notify({ kind: 'lost_protection', title, body, ...where })
   }
 
-  #onWatcherError(error: unknown): void {
+  #fallBackToPolling(cause: string, remedy = ''): void {
     if (this.problem) return
-    const message = `Belay cannot watch all of ${this.#root.path}: ${toReport(error).message}`
-    const hint =
-      'It scans every 15 seconds instead. On Linux, raising fs.inotify.max_user_watches and restarting Belay fixes this.'
+    const message = `Belay cannot watch all of ${this.#root.path}: ${cause}.`
+    const hint = `It polls instead: it scans every few seconds, and always before a command.${remedy}`
     this.problem = { kind: 'watcher', message, hint }
     this.#project.journal.record({ kind: 'protection', level: 'warning', message, detail: hint, root: this.#root.path })
   }

@@ -9,13 +9,14 @@ import { Sentence } from '../../ui/text.tsx'
 import { attempt } from '../../ui/toasts.tsx'
 import { AgentBanners, useAgentNews } from '../agents/agent-banners.tsx'
 import { openRestore, restoreNewest } from '../restore/restore-store.ts'
+import { VerifyButton } from '../settings/verify-button.tsx'
 import { useDir, useProject } from './project-scope.tsx'
 import { OFF_SWITCHES } from './project-state.ts'
-import { showTab, useProjects } from './projects-store.ts'
+import { putProject, showTab, useProjects } from './projects-store.ts'
 import { WorkProgress } from './work-progress.tsx'
 import styles from './project.module.css'
 
-const SERIOUS: ReadonlySet<Problem['kind']> = new Set(['save', 'worker', 'missing', 'interrupted_restore'])
+const SERIOUS: ReadonlySet<Problem['kind']> = new Set(['save', 'worker', 'missing', 'interrupted_restore', 'damage'])
 
 /** Everything that stands between the project and being fully protected, each with its way out. */
 export function ProjectBanners(): ReactNode {
@@ -51,6 +52,11 @@ export function ProjectBanners(): ReactNode {
   )
 }
 
+async function locate(dir: string): Promise<void> {
+  const to = await call('desktop.pickFolder', { title: 'Where is the project now?' })
+  if (to !== null) putProject(await call('projects.relocate', { dir, to }))
+}
+
 function ProblemActions({ kind }: { readonly kind: Problem['kind'] }): ReactNode {
   const { roots, path } = useProject()
   const dir = useDir()
@@ -59,11 +65,16 @@ function ProblemActions({ kind }: { readonly kind: Problem['kind'] }): ReactNode
       const missing = roots.filter((root) => root.missing).map((root) => root.path)
       const target = missing.includes(dir) ? dir : (missing[0] ?? path)
       return (
-        <Button variant="primary" onPress={() => attempt(restoreNewest(target))}>
-          Restore the folder…
-        </Button>
+        <>
+          <Button onPress={() => attempt(locate(path))}>It has moved…</Button>
+          <Button variant="primary" onPress={() => attempt(restoreNewest(target))}>
+            Restore the folder…
+          </Button>
+        </>
       )
     }
+    case 'damage':
+      return <VerifyButton label="Check again" />
     case 'interrupted_restore':
       return roots.map((root) => <InterruptedRestoreActions key={root.path} dir={root.path} />)
     case 'settings':

@@ -4,6 +4,7 @@ import { useQuery } from '../../service/use-query.ts'
 import { Row, Section } from '../../ui/page.tsx'
 import { useDir } from '../projects/project-scope.tsx'
 import { NumberRow, SwitchRow } from './setting-rows.tsx'
+import { VerifyButton } from './verify-button.tsx'
 
 export function RetentionSection(): ReactNode {
   const status = useQuery('root.status', { dir: useDir() }).value
@@ -45,6 +46,11 @@ export function RetentionSection(): ReactNode {
         title="Disk use"
         description="Snapshots share the files that they have in common."
         controls={status && <strong>{formatBytes(status.store_bytes)}</strong>}
+      />
+      <Row
+        title="Check the store"
+        description="Reads every snapshot back. Belay also does this by itself once a week."
+        controls={<VerifyButton label="Check now" />}
       />
     </Section>
   )

@@ -1,0 +1,32 @@
+import { randomBytes } from 'node:crypto'
+import { readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { Sandbox } from '../testing/sandbox.ts'
+
+test('verify exits with 1 and names the checkpoint that is damaged', async () => {
+  const sandbox = await Sandbox.added({ 'big.bin': randomBytes(100_000) })
+  const { id, store } = await sandbox.json('show', 'latest')
+  const pack = join(
+    store,
+    'objects/pack',
+    readdirSync(join(store, 'objects/pack')).find((name) => name.endsWith('.pack')),
+  )
+  writeFileSync(pack, readFileSync(pack).fill(0, 5000, 5008))
+  expect(await sandbox.run('verify')).toMatchObject({ code: 1, stdout: expect.stringMatching(`${id}.*big.bin`) })
+  await sandbox.json('checkpoint')
+  expect(await sandbox.json('verify')).toMatchObject({ ok: true })
+})
+
+test('a service follows a project to its new place, and polls there when told that events cannot be had', async () => {
+  const sandbox = await Sandbox.added()
+  await sandbox.serve({ BELAY_WATCHER: 'poll' })
+  const moved = join(sandbox.base, 'moved')
+  renameSync(sandbox.project, moved)
+  await sandbox.json('relocate', sandbox.project, moved)
+  writeFileSync(join(moved, 'new.txt'), 'new')
+
+  const json = async (...args) => JSON.parse((await sandbox.runAt({ cwd: moved }, '--json', ...args)).stdout)
+  await expect.poll(() => json('log', 'new.txt')).toHaveLength(1)
+  expect(await json('coverage')).toMatchObject({ protected: true, problems: [expect.stringMatching(/polls instead/)] })
+})

@@ -1,0 +1,57 @@
+import type { Command } from 'commander'
+import { counted } from '../../shared/format.ts'
+import type { StoreCheck } from '../../shared/store-check.ts'
+import { EXIT } from '../exit-codes.ts'
+import { examples } from '../options.ts'
+import type { Reply, Runner, Session } from '../session.ts'
+import { indent, paragraphs, table } from '../terminal/layout.ts'
+import { withProgress } from '../terminal/progress.ts'
+import { canAsk, confirmOrCancel } from '../terminal/question.ts'
+import { printError, tell } from '../terminal/streams.ts'
+import { dim, green, plain, prose, shortened, type Lines } from '../terminal/text.ts'
+
+function damageLines({ damaged }: StoreCheck): Lines {
+  const lost = (paths: readonly string[]): string =>
+    paths.length > 0 ? `has lost ${shortened(plain(paths.join(', ')), 100)}` : 'cannot be read'
+  return indent(
+    table(damaged.map(({ id, reason, paths }) => [plain(id), dim(shortened(prose(reason ?? ''), 40)), lost(paths)])),
+  )
+}
+
+async function verify({ call, dir, yes }: Session, forget: boolean): Promise<Reply> {
+  const run = (forget_damaged: boolean): Promise<StoreCheck> =>
+    withProgress('Reading every checkpoint', call('store.verify', { dir, forget_damaged }))
+  let check = await run(forget && (yes || !canAsk()))
+  if (forget && !check.ok) {
+    tell(damageLines(check))
+    await confirmOrCancel('Delete these, with the files in them that can still be read? This cannot be undone.')
+    check = await run(true)
+  }
+  const { ok, snapshots, damaged, forgotten, repaired } = check
+  if (ok) {
+    const deleted = forgotten.length > 0 ? [`Deleted as damaged: ${plain(forgotten.join(', '))}`] : []
+    return {
+      json: check,
+      text: paragraphs(
+        [`${green('Whole:')} ${counted(snapshots - forgotten.length, 'snapshot')} read back.`],
+        repaired,
+        deleted,
+      ),
+    }
+  }
+  process.exitCode = EXIT.failed
+  printError({
+    message: `${damaged.length} of ${counted(snapshots, 'snapshot')} ${damaged.length === 1 ? 'is' : 'are'} damaged, so clean-up has stopped. Check the disk for faults.`,
+    hint: '`belay checkpoint` stores afresh whatever is still in the project; then verify again. `belay verify --forget` gives up on the rest.',
+  })
+  return { json: check, text: damageLines(check) }
+}
+
+export function addVerifyCommand(program: Command, run: Runner): void {
+  program
+    .command('verify')
+    .description('read every checkpoint back, and name any that is damaged')
+    .option('--forget', 'delete the damaged ones')
+    .addHelpText('after', examples([['belay verify', 'exits with 1 if any is damaged']]))
+    .action(({ forget }: { forget?: true }) => run((session) => verify(session, forget ?? false)))
+}

@@ -1,0 +1,37 @@
+import type { ReactNode } from 'react'
+import { toOutcome } from '../../../shared/errors.ts'
+import { counted, listed } from '../../../shared/format.ts'
+import { call } from '../../service/bridge.ts'
+import { Button } from '../../ui/button.tsx'
+import { showError, showToast } from '../../ui/toasts.tsx'
+import { useAction } from '../../ui/use-action.ts'
+import { useDir } from '../projects/project-scope.tsx'
+
+/** Reads every snapshot back, and says what it found. */
+export function VerifyButton({ label }: { readonly label: string }): ReactNode {
+  const dir = useDir()
+  const { run, pending } = useAction(async () => {
+    const outcome = await toOutcome(() => call('store.verify', { dir }))
+    if (!outcome.ok) return showError(outcome.error)
+    const { ok, snapshots, damaged, repaired } = outcome.value
+    if (ok)
+      return showToast({
+        tone: 'success',
+        title: `${counted(snapshots, 'snapshot')} read back whole`,
+        body: repaired.join(' '),
+      })
+    const paths = [...new Set(damaged.flatMap((snapshot) => snapshot.paths))]
+    const lost = paths.length > 0 ? `Lost from them: ${listed(paths)}. ` : ''
+    const body = `${lost}A new checkpoint mends whatever is still in the project. \`belay verify --forget\` gives up on the rest.`
+    showToast({
+      tone: 'danger',
+      title: `${damaged.length} of ${counted(snapshots, 'snapshot')} cannot be read back whole`,
+      body,
+    })
+  })
+  return (
+    <Button isPending={pending} onPress={run}>
+      {label}
+    </Button>
+  )
+}

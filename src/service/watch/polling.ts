@@ -1,0 +1,31 @@
+import { statfsSync } from 'node:fs'
+import type { Environment } from '../../core/home.ts'
+
+/** Linux's ids of file systems on which a change made from another machine, or from the host, brings no event. */
+const SILENT_FILE_SYSTEMS: ReadonlyMap<number, string> = new Map([
+  [0x6969, 'an NFS'],
+  [0x517b, 'an SMB'],
+  [0xff534d42, 'a CIFS'],
+  [0xfe534d42, 'an SMB'],
+  [0x01021997, 'a 9P'],
+  [0x65735546, 'a FUSE'],
+  [0x786f4256, 'a VirtualBox'],
+  [0x7c7c6673, 'a Parallels'],
+  [0x00c36400, 'a Ceph'],
+])
+
+/** Why events cannot be relied on here, if that is known beforehand. */
+export function whyNoEvents(folder: string, env: Environment, platform = process.platform): string | null {
+  if (env.BELAY_WATCHER === 'poll') return 'BELAY_WATCHER is set to poll'
+  try {
+    const kind = platform === 'linux' ? SILENT_FILE_SYSTEMS.get(statfsSync(folder).type >>> 0) : undefined
+    return kind ? `it is on ${kind} mount` : null
+  } catch {
+    return null
+  }
+}
+
+/** Polling takes at most a twentieth of one core. */
+export function pollEveryMs(lastScanMs: number): number {
+  return Math.min(60_000, Math.max(3000, 20 * lastScanMs))
+}
