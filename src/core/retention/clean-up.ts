@@ -120,9 +120,10 @@ async function remove(
         : project.roots().flatMap((root) => removableAutosaves(root.snapshots()))
       const doomed = removable.filter(({ metadata }) => ids.has(metadata.id))
       for (const snapshot of doomed) batch.remove(snapshot)
+      // Before the refs go, so that a crash cannot leave their content for good.
+      scheduleCompaction(project, why.compactInMs)
       return doomed.length
     }),
   )
-  scheduleCompaction(project, why.compactInMs)
   project.journal.record({ kind: 'cleanup', message: `Removed ${counted(count, 'autosave')} that ${why.because}` })
 }

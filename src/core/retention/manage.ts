@@ -58,6 +58,8 @@ export function deleteSnapshot(project: Project, root: Root, id: string): Promis
         if (snapshot !== other) batch.put(snapshot)
       }
       batch.remove(doomed)
+      // Before the ref goes, in case of a crash; and after, in case a compaction has run in between.
+      scheduleCompaction(project, 0)
     })
     scheduleCompaction(project, 0)
     project.journal.record({

@@ -48,7 +48,7 @@ export class ObjectDatabase implements ObjectReader {
         // Its objects are reported as missing when they are read, and stored afresh by the next save.
       }
     }
-    for (const gone of open.values()) gone.close()
+    for (const gone of open.values()) release(gone)
     this.#packs = packs.toSorted((a, b) => b.index.count - a.index.count)
   }
 
@@ -128,7 +128,7 @@ export class ObjectDatabase implements ObjectReader {
   }
 
   close(): void {
-    for (const pack of this.#packs) pack.close()
+    for (const pack of this.#packs) release(pack)
     this.#packs = []
   }
 
@@ -168,6 +168,15 @@ export class ObjectDatabase implements ObjectReader {
     // The id covers the type, so a wrong one fails the caller's check.
     const type = bytes.toString('latin1', 0, bytes.indexOf(' ')) as ObjectType
     return { type, body: bytes.subarray(bytes.indexOf(0) + 1) }
+  }
+}
+
+/** A close that fails still frees the descriptor, whose number may then name another file, so the pack must be dropped. */
+function release(pack: PackReader): void {
+  try {
+    pack.close()
+  } catch {
+    // It was only read, so nothing is lost.
   }
 }
 
