@@ -15,7 +15,7 @@ import { save } from '../save/save.ts'
 import { EMPTY_REF } from '../store/folder.ts'
 import { damagedStore, type Oid } from '../store/objects.ts'
 import { describeGoal, recordOutcome } from './describe.ts'
-import { clearIntent, recordIntent, sweepTemporary } from './intent.ts'
+import { clearIntent, recordIntent, tidyAfterInterruption } from './intent.ts'
 import { planGoal, resolveGoal, type Goal, type PlannedGoal } from './plan.ts'
 import { summarize, type Step } from './steps.ts'
 import { newTemporaryName } from './temporary-name.ts'
@@ -87,7 +87,7 @@ async function restoreInPlace(
   token: string | undefined,
 ): Promise<RestoreResult> {
   const { root, resumes } = goal
-  sweepTemporary(project, root, () => touchedBy(project, root.lastRestore()))
+  tidyAfterInterruption(project, root, () => touchedBy(project, root.lastRestore()))
 
   // Damage that the first try finds counts as absent from then on, so the second stores those files afresh.
   const { planned, preRestore } = await saveAndPlan(project, goal, lock, token).catch((error: unknown) => {
@@ -99,7 +99,7 @@ async function restoreInPlace(
   let written: Written
   root.isBeingRestored = true
   try {
-    recordIntent(project, root, temporaryName)
+    recordIntent(project, root, { temporaryName, steps: planned.steps, rootMode: goal.target.record.root_mode })
     written = await write(project, goal, planned.steps, temporaryName)
     clearIntent(project, root)
   } catch (error) {

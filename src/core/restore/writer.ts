@@ -46,7 +46,7 @@ const PATH_FAULTS = new Set([
   'EILSEQ',
 ])
 const CHANGED = 'It changed after the safety checkpoint, so it was left as it is'
-const OWNER_ALL = 0o700
+export const OWNER_ALL = 0o700
 
 /** Carries out a plan's steps. It never follows a link, and checks each file against what was saved before it goes. */
 export class RestoreWriter {
