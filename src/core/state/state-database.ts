@@ -18,7 +18,7 @@ const SCHEMA = `
 export interface StateValue<T> {
   readonly get: () => T
   readonly set: (value: T) => void
-  /** For bookkeeping that must not fail the work it follows. */
+  /** For bookkeeping that must not fail the work it follows. If the disk refuses it, this process still sees it. */
   readonly trySet: (value: T) => boolean
 }
 
@@ -26,6 +26,8 @@ export interface StateValue<T> {
 export class StateDatabase {
   readonly sql: DatabaseSync
   readonly fault: OpenedDatabase['fault']
+  /** Values that could not be written. On a full disk, one of them is the news that saving fails. */
+  readonly #unwritten = new Map<string, { readonly text: string; readonly replaces: unknown }>()
 
   constructor(file: string) {
     const { database, fault } = openDatabase(file, SCHEMA)
@@ -36,11 +38,18 @@ export class StateDatabase {
   value<T>(key: string, initial: T): StateValue<T> {
     const select = this.sql.prepare('SELECT value FROM state WHERE key = ?')
     const replace = this.sql.prepare('INSERT OR REPLACE INTO state VALUES (?, ?)')
-    const set = (value: T): void => void replace.run(key, JSON.stringify(value))
+    const set = (value: T): void => {
+      replace.run(key, JSON.stringify(value))
+      this.#unwritten.delete(key)
+    }
     return {
       get: () => {
         const stored = select.get(key)?.value
-        return typeof stored === 'string' ? (JSON.parse(stored) as T) : initial
+        const unwritten = this.#unwritten.get(key)
+        // What another process has written since then is newer.
+        if (unwritten && unwritten.replaces !== stored) this.#unwritten.delete(key)
+        const text = this.#unwritten.get(key)?.text ?? stored
+        return typeof text === 'string' ? (JSON.parse(text) as T) : initial
       },
       set,
       trySet: (value) => {
@@ -48,6 +57,7 @@ export class StateDatabase {
           set(value)
           return true
         } catch {
+          this.#keepInMemory(key, value, () => select.get(key)?.value)
           return false
         }
       },
@@ -60,5 +70,13 @@ export class StateDatabase {
 
   close(): void {
     this.sql.close()
+  }
+
+  #keepInMemory(key: string, value: unknown, stored: () => unknown): void {
+    try {
+      this.#unwritten.set(key, { text: JSON.stringify(value), replaces: stored() })
+    } catch {
+      // A database that cannot be read either has nothing to show.
+    }
   }
 }
