@@ -1,4 +1,5 @@
 import { build } from '../build/build.js'
+import { soak } from '../soak/soak.js'
 import { ensureElectron } from './electron.js'
 import { ensureAgents, requireIsolation } from './live-agents.js'
 import { ROOT } from './paths.js'
@@ -61,6 +62,11 @@ async function agentTests(args) {
   return (await build()) || run(...vitest, { env })
 }
 
+async function soakTest(args) {
+  await ensureGit()
+  return soak(args)
+}
+
 /** Each task takes the command line's remaining arguments and resolves to an exit status. */
 export const TASKS = {
   start,
@@ -72,5 +78,6 @@ export const TASKS = {
   'test:unit': unitTests,
   'test:e2e': async (args) => (await build()) || endToEndTests(args),
   'test:agents': agentTests,
+  'test:soak': soakTest,
   test: () => testEverything({ format, lint, typecheck, build, unitTests, endToEndTests }),
 }
