@@ -5,6 +5,19 @@ export const HOOK_DEADLINE_MS = 10_000
 
 export const LARGEST_HOOK_EVENT_BYTES = 64 * 1024 * 1024
 
+/** Keeps one byte past the limit, which shows that it was passed. It reads to the end, so the sender's write succeeds. */
+export async function readWithinLimit(input: AsyncIterable<Buffer>): Promise<string> {
+  const pieces: Buffer[] = []
+  let roomBytes = LARGEST_HOOK_EVENT_BYTES + 1
+  for await (const piece of input) {
+    if (roomBytes > 0) pieces.push(piece.subarray(0, roomBytes))
+    roomBytes -= piece.length
+  }
+  return Buffer.concat(pieces).toString()
+}
+
+export const isOverLimit = (input: string): boolean => Buffer.byteLength(input) > LARGEST_HOOK_EVENT_BYTES
+
 /** The part of an agent's environment that matters to Belay. Each variable travels as a header. */
 export const FORWARDED_VARIABLES = [
   'DISABLE_CHECKPOINTS',

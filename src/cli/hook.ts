@@ -1,16 +1,12 @@
 import { writeSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
-import {
-  agentEnvironment,
-  HOOK_DEADLINE_MS,
-  LARGEST_HOOK_EVENT_BYTES,
-  type AgentEnvironment,
-} from '../agents/hook-protocol.ts'
+import { agentEnvironment, HOOK_DEADLINE_MS, readWithinLimit, type AgentEnvironment } from '../agents/hook-protocol.ts'
 import { prepareHome } from '../core/home.ts'
 import { socketAddress } from '../core/socket-address.ts'
 import { passOnEvent } from '../service/socket-client.ts'
 import { isAgent, type Agent } from '../shared/agents.ts'
 import { toReport } from '../shared/errors.ts'
+import { prose } from './terminal/text.ts'
 import { leaveWorkingDirectory } from './working-directory.ts'
 
 /** Lets the engine note a miss before the process ends. */
@@ -21,14 +17,15 @@ const CHORES_MS = 3000
 async function readInput(): Promise<string> {
   if (process.stdin.isTTY)
     throw new Error('It reads one hook event on stdin. `belay connect` sets an agent up to call it.')
-  const pieces: Buffer[] = []
-  let bytes = 0
-  // Reading goes on past the limit, so that the agent's write does not fail.
-  for await (const piece of process.stdin as AsyncIterable<Buffer>) {
-    bytes += piece.length
-    if (bytes <= LARGEST_HOOK_EVENT_BYTES) pieces.push(piece)
+  return readWithinLimit(process.stdin)
+}
+
+function warn(error: unknown): void {
+  try {
+    writeSync(2, `belay hook: ${prose(toReport(error).message)}\n`)
+  } catch {
+    // Nobody is listening.
   }
-  return bytes <= LARGEST_HOOK_EVENT_BYTES ? Buffer.concat(pieces).toString() : ''
 }
 
 async function handle(agent: Agent, flag: string | undefined, deadlineAtMs: number): Promise<void> {
@@ -37,12 +34,12 @@ async function handle(agent: Agent, flag: string | undefined, deadlineAtMs: numb
   const home = prepareHome(process.env)
   // The launcher passes a flag when it has given the event to a service that did not answer.
   const payload = flag === undefined ? await readInput() : ''
-  const answer = payload === '' ? null : await passOnEvent(socketAddress(home), agent, payload, env)
+  const answer = flag === undefined ? await passOnEvent(socketAddress(home), agent, payload, env) : null
   if (answer !== null) return void writeSync(1, answer)
 
   const { openLocally } = await import('../service/connect.ts')
   const { service } = await openLocally(home, process.env)
-  if (flag === undefined) writeSync(1, await service.hooks.answer({ agent, payload, env, deadlineAtMs }))
+  if (flag === undefined) writeSync(1, await service.hooks.answer({ agent, payload, env, deadlineAtMs, warn }))
   else await service.hooks.noteUnanswered(agent, cwd.resolve(), flag === '--unanswered')
   await Promise.race([service.close(), sleep(CHORES_MS)])
 }
@@ -50,11 +47,7 @@ async function handle(agent: Agent, flag: string | undefined, deadlineAtMs: numb
 /** Ends the process with 0 by the deadline, whatever happens: any other code can block the agent's command. */
 export async function runHook([agent, flag]: readonly string[]): Promise<never> {
   const finish = (error?: unknown): never => {
-    try {
-      if (error) writeSync(2, `belay hook: ${toReport(error).message}\n`)
-    } catch {
-      // Nobody is listening.
-    }
+    if (error) warn(error)
     return process.exit(0)
   }
   process.on('uncaughtException', finish)

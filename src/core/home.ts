@@ -1,4 +1,4 @@
-import { chmodSync, mkdirSync, realpathSync, statSync } from 'node:fs'
+import { chmodSync, lstatSync, mkdirSync, realpathSync, statSync } from 'node:fs'
 import { homedir } from 'node:os'
 import path from 'node:path'
 import { BelayError, toReport } from '../shared/errors.ts'
@@ -20,6 +20,16 @@ export function resolveHome(env: Environment, platform: NodeJS.Platform = proces
   return paths.join(dataHome && paths.isAbsolute(dataHome) ? dataHome : paths.join(user, '.local', 'share'), 'belay')
 }
 
+const OWN_FOLDERS = ['app', 'bin', 'connections', 'logs', 'projects', 'run']
+
+/** In a shared folder, another user may have taken one of Belay's names first, and could read or replace what goes there. */
+function requireOwnFolders(home: string): void {
+  for (const name of OWN_FOLDERS) {
+    const owner = lstatSync(path.join(home, name), { throwIfNoEntry: false })?.uid
+    if (owner !== undefined && owner !== process.getuid?.()) throw new Error(`its ${name} belongs to another user.`)
+  }
+}
+
 /** Creates the data folder and returns its real path. Only the user may open it: it holds copies of their secrets. */
 export function prepareHome(env: Environment): string {
   const home = resolveHome(env)
@@ -27,7 +37,8 @@ export function prepareHome(env: Environment): string {
     mkdirSync(home, { recursive: true, mode: 0o700 })
     const { mode } = statSync(home)
     // A sticky folder such as /tmp is shared on purpose; Belay's own folders inside it are still private.
-    if (mode & 0o077 && !(mode & 0o1000)) chmodSync(home, 0o700)
+    if (mode & 0o1000) requireOwnFolders(home)
+    else if (mode & 0o077) chmodSync(home, 0o700)
     return realpathSync.native(home)
   } catch (error) {
     throw new BelayError(

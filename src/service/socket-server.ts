@@ -1,27 +1,16 @@
 import { once } from 'node:events'
 import { chmodSync, rmSync } from 'node:fs'
 import { createServer, type IncomingMessage } from 'node:http'
-import { agentEnvironment, headerFor, HOOK_DEADLINE_MS, LARGEST_HOOK_EVENT_BYTES } from '../agents/hook-protocol.ts'
+import { agentEnvironment, headerFor, HOOK_DEADLINE_MS, isOverLimit, readWithinLimit } from '../agents/hook-protocol.ts'
 import { prepareSocketFolder } from '../core/socket-address.ts'
 import { isAgent } from '../shared/agents.ts'
 import { BelayError, toOutcome } from '../shared/errors.ts'
 import type { Service } from './service.ts'
 import { DISABLED_HEADER } from './socket-client.ts'
 
-async function readBody(request: IncomingMessage): Promise<string> {
-  const pieces: Buffer[] = []
-  let bytes = 0
-  for await (const piece of request as AsyncIterable<Buffer>) {
-    bytes += piece.length
-    if (bytes > LARGEST_HOOK_EVENT_BYTES)
-      throw new BelayError('invalid_input', 'The request is over 64 MB.', 'Send less at a time.')
-    pieces.push(piece)
-  }
-  return Buffer.concat(pieces).toString()
-}
-
 async function readJson(request: IncomingMessage): Promise<unknown> {
-  const body = await readBody(request)
+  const body = await readWithinLimit(request)
+  if (isOverLimit(body)) throw new BelayError('invalid_input', 'The request is over 64 MB.', 'Send less at a time.')
   try {
     return JSON.parse(body || '{}')
   } catch {
@@ -36,7 +25,7 @@ async function answerHook(service: Service, agent: string, request: IncomingMess
     // Node reads a header as Latin-1, and a path in it is UTF-8.
     return typeof value === 'string' ? Buffer.from(value, 'latin1').toString() : undefined
   })
-  const payload = await readBody(request)
+  const payload = await readWithinLimit(request)
   return isAgent(agent) ? service.hooks.answer({ agent, payload, env, deadlineAtMs }) : ''
 }
 

@@ -3,8 +3,9 @@ import { AGENT_NAMES } from '../../shared/agents.ts'
 import type { Board } from '../../shared/board.ts'
 import { BelayError } from '../../shared/errors.ts'
 import type { Answer, Task } from '../../shared/tasks.ts'
+import { repositoriesAround, requireSafeDestination } from '../files/destination.ts'
 import { replaceFile } from '../files/durable.ts'
-import { lstatOrNull, realPath, requireAbsolute } from '../files/paths.ts'
+import { lstatOrNull } from '../files/paths.ts'
 import type { Project } from '../project/project.ts'
 import type { Root } from '../project/root.ts'
 import { recentSessions } from './concerns.ts'
@@ -85,7 +86,7 @@ export function handoffDocument(project: Project, root: Root, board: Board): str
 }
 
 export function saveHandoff(typed: string, document: string): string {
-  const file = realPath(requireAbsolute(typed))
+  const file = requireSafeDestination(typed, repositoriesAround(typed))
   const existing = lstatOrNull(file)
   if (!lstatOrNull(dirname(file))?.isDirectory())
     throw new BelayError(

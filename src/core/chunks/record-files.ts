@@ -2,6 +2,7 @@ import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import type { RecoveryRecord } from '../../shared/chunks.ts'
 import { toReport } from '../../shared/errors.ts'
+import { requireSafeDestination } from '../files/destination.ts'
 import { replaceFile } from '../files/durable.ts'
 import { lstatOrNull, readSmallFile } from '../files/paths.ts'
 import type { Project } from '../project/project.ts'
@@ -56,12 +57,15 @@ export function writeRecordFiles(
       const folder = findFolder()
       if (folder !== null) files.add(writeInto(folder, record))
     } catch (error) {
-      warnings.push(`A copy of the recovery record could not be written: ${toReport(error).message}.`)
+      warnings.push(
+        `A copy of the recovery record could not be written: ${toReport(error).message.replace(/\.$/, '')}.`,
+      )
     }
   }
   attempt(() => agnetoFolder(project.mainRoot, taskId) ?? agnetoFolder(caller, taskId))
   if (recordDir !== undefined) {
     attempt(() => {
+      requireSafeDestination(recordDir, [project.path, caller.path])
       mkdirSync(recordDir, { recursive: true })
       return recordDir
     })

@@ -1,4 +1,3 @@
-import { BelayError } from '../../shared/errors.ts'
 import type { Change, FileDiff, FileVersion } from '../../shared/snapshots.ts'
 import { fromBytes } from '../files/names.ts'
 import { Pacer } from '../pacer.ts'
@@ -10,6 +9,7 @@ import { EMPTY_REF, fileAt, lookUp, sameContent, type FileEntry, type TreeRef } 
 import type { Snapshot } from '../store/snapshot.ts'
 import { countChange, countChanges, toChange } from './changes.ts'
 import { contentOf } from './file-content.ts'
+import { isSurelyTooLarge, LARGEST_PATCH_BYTES, patchTooLarge } from './patch-size.ts'
 import { diffTrees } from './tree-diff.ts'
 
 /** Two snapshot ids. Either may be `now`, and `from` may be `previous`. */
@@ -47,12 +47,12 @@ export function diffFile(project: Project, root: Root, range: Range, path: strin
   return withRange(project, root, range, (from, to) => ({ path, before: side(from), after: side(to) }))
 }
 
-const LARGEST_PATCH_BYTES = 256 * 1024 * 1024
-
 export async function unifiedDiff(project: Project, root: Root, range: Range): Promise<string> {
   const { objects, folder } = project.store
   const [from, to] = await withRange(project, root, range, (...trees) => trees)
-  const stillThere = diffTrees(objects, from, to).newlyLeftOut.map(([path]) => `:(exclude,literal)${path}`)
+  const { files, newlyLeftOut } = diffTrees(objects, from, to)
+  if (await isSurelyTooLarge(objects, files)) throw patchTooLarge()
+  const stillThere = newlyLeftOut.map(([path]) => `:(exclude,literal)${path}`)
   const options = ['-r', '--patch', '--no-renames', '--no-ext-diff', '--no-textconv']
   const patch = await project.git.run(folder, [
     'diff-tree',
@@ -62,12 +62,8 @@ export async function unifiedDiff(project: Project, root: Root, range: Range): P
     '--',
     ...stillThere.slice(0, 2000),
   ])
-  if (patch.length <= LARGEST_PATCH_BYTES) return fromBytes(patch)
-  throw new BelayError(
-    'refused',
-    'That diff is over 256 MB.',
-    '`belay show` lists the files, and `belay export` gives their content.',
-  )
+  if (patch.length > LARGEST_PATCH_BYTES) throw patchTooLarge()
+  return fromBytes(patch)
 }
 
 /** Every snapshot in which the file differs from the one before. */

@@ -1,14 +1,16 @@
+import { isAbsolute } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { getLogger } from '@logtape/logtape'
-import type { AgentEnvironment } from '../../agents/hook-protocol.ts'
+import { isOverLimit, type AgentEnvironment } from '../../agents/hook-protocol.ts'
 import { hookAnswer, readEvent } from '../../agents/hooks/read-event.ts'
 import type { ToolCall } from '../../core/agents/agent-event.ts'
 import { MINUTE_MS } from '../../core/clock.ts'
+import { checkpointsDisabled } from '../../core/home.ts'
 import type { Registration, Registry } from '../../core/project/registry.ts'
 import type { Agent } from '../../shared/agents.ts'
 import { toReport } from '../../shared/errors.ts'
 import type { Metadata } from '../../shared/snapshots.ts'
-import type { ProjectHost } from '../project-session.ts'
+import type { ProjectHost, SessionRequest } from '../project-session.ts'
 import { routesOf, routesOfEvent } from './routes.ts'
 
 const log = getLogger(['belay', 'hook'])
@@ -18,12 +20,21 @@ export interface HookCall {
   readonly payload: string
   readonly env: AgentEnvironment
   readonly deadlineAtMs: number
+  /** Hears of a project's failure, where there is no app to show it. */
+  readonly warn?: (error: unknown) => void
 }
 
 /** Lets a project note its own miss first. */
 const GRACE_MS = 100
 /** A script can wait for its save as long as it can for the lock. */
 const GUARD_DEADLINE_MS = 10 * MINUTE_MS
+
+/** Null if the deadline comes first. The work goes on. */
+function byDeadline<T>(work: Promise<T>, deadlineAtMs: number): Promise<T | null> {
+  const stop = new AbortController()
+  const late = sleep(Math.max(0, deadlineAtMs + GRACE_MS - Date.now()), null, { signal: stop.signal })
+  return Promise.race([work, late]).finally(() => stop.abort())
+}
 
 /** Takes agents' events and guarded commands to the projects that they concern. */
 export class HookDesk {
@@ -38,29 +49,20 @@ export class HookDesk {
   }
 
   /** Returns the hook's output, by the deadline whatever the projects do. */
-  async answer({ agent, payload, env, deadlineAtMs }: HookCall): Promise<string> {
-    const event = readEvent(agent, payload, env)
+  async answer(call: HookCall): Promise<string> {
+    const { agent, payload, env, deadlineAtMs } = call
+    const isTooLarge = isOverLimit(payload)
+    const event = isTooLarge ? null : readEvent(agent, payload, env)
     if (!event) {
-      log.warn('A hook of {agent} sent something that is not an event', { agent })
+      const cause = isTooLarge ? 'It is over 64 MB.' : 'It is not JSON that names a hook event.'
+      await byDeadline(this.#saveWithoutEvent(call, cause), deadlineAtMs)
       return ''
     }
-    const routes = routesOfEvent(this.#registry, event, this.#userHome)
-    const answers = routes.map(async ({ registration, roots }, index) => {
-      try {
-        const request = { kind: 'agent', event, roots, isAtHome: index === 0, deadlineAtMs } as const
-        return (await this.#hostOf(registration).request(request)) as string[]
-      } catch (error) {
-        log.error('An event for {path} failed: {message}', {
-          path: registration.path,
-          message: toReport(error).message,
-        })
-        return []
-      }
-    })
-    const stop = new AbortController()
-    const late = sleep(Math.max(0, deadlineAtMs + GRACE_MS - Date.now()), [], { signal: stop.signal })
-    const messages = await Promise.race([Promise.all(answers), late]).finally(() => stop.abort())
-    return hookAnswer(event, messages.flat())
+    const answers = routesOfEvent(this.#registry, event, this.#userHome).map(({ registration, roots }, index) =>
+      this.#ask(registration, { kind: 'agent', event, roots, isAtHome: index === 0, deadlineAtMs }, call),
+    )
+    const messages = await byDeadline(Promise.all(answers), deadlineAtMs)
+    return hookAnswer(event, messages?.flat() ?? [])
   }
 
   /** Returns the snapshot of each root that was saved, or null if the command concerns no project. */
@@ -81,5 +83,28 @@ export class HookDesk {
   async noteUnanswered(agent: Agent, dir: string, maySave: boolean): Promise<void> {
     const found = this.#registry.find(dir)
     if (found) await this.#hostOf(found.registration).request({ kind: 'unanswered', agent, root: found.path, maySave })
+  }
+
+  /** An event that cannot be read may have announced anything, so the root that the hook ran in is saved. */
+  async #saveWithoutEvent(call: HookCall, cause: string): Promise<void> {
+    const { agent, env } = call
+    log.warn('An event from {agent} could not be read. {cause}', { agent, cause })
+    const [found] = [env.PWD, env.CLAUDE_PROJECT_DIR].flatMap((dir) =>
+      dir && isAbsolute(dir) ? (this.#registry.find(dir) ?? []) : [],
+    )
+    if (!found) return
+    const maySave = !checkpointsDisabled(env)
+    await this.#ask(found.registration, { kind: 'unanswered', agent, root: found.path, maySave, unread: cause }, call)
+  }
+
+  /** Returns what the agent should be told. One project's failure must not cost another its save. */
+  async #ask(registration: Registration, request: SessionRequest, { warn }: HookCall): Promise<string[]> {
+    try {
+      return ((await this.#hostOf(registration).request(request)) as string[] | undefined) ?? []
+    } catch (error) {
+      log.error('An event for {path} failed: {message}', { path: registration.path, message: toReport(error).message })
+      warn?.(error)
+      return []
+    }
   }
 }
