@@ -1,4 +1,5 @@
 import { BelayError } from '../shared/errors.ts'
+import { countItems } from '../shared/git-history.ts'
 import type { RestorePlan, RestoreRequest, RestoreResult } from '../shared/restore.ts'
 import type { Reply, Session } from './session.ts'
 import { paragraphs } from './terminal/layout.ts'
@@ -33,13 +34,14 @@ function isPartial({ kept, conflicts = [] }: RestoreResult): boolean {
   return kept.length + conflicts.length > 0
 }
 
-function resultReply({ cwd }: Session, plan: RestorePlan, result: RestoreResult): Reply {
+function resultReply({ cwd }: Session, plan: RestorePlan, result: RestoreResult, offer: readonly string[] = []): Reply {
   const staleShell = cwd.deleted && result.undo !== null
   return {
     json: toJson(result),
     partial: isPartial(result),
     text: paragraphs(
       resultLines(result, plan.destination),
+      offer,
       staleShell ? ['Your shell is still in the deleted folder. `cd "$PWD"` enters the restored one.'] : [],
     ),
   }
@@ -52,7 +54,18 @@ async function apply(session: Session, request: RestoreRequest, plan: RestorePla
     call('restore.apply', { dir, request, ...(token === undefined ? {} : { token }) }),
     async () => (await call('project.summary', { dir })).work,
   )
-  return resultReply(session, plan, result)
+  const offer = result.undo === null || plan.revert ? [] : await historyOffer(session)
+  if (session.json && offer.length > 0) tell(offer)
+  return resultReply(session, plan, result, offer)
+}
+
+async function historyOffer({ call, dir }: Session): Promise<string[]> {
+  // The restore stands, whatever is wrong with the history.
+  const history = await call('git_history.get', { dir }).catch(() => null)
+  if (!history?.restorable.length) return []
+  const news =
+    history.repository === 'gone' ? 'The .git folder is gone, but Belay saved' : 'Belay also kept what git has lost:'
+  return [`${news} ${countItems(history.restorable)}.`, 'To bring that back, run `belay git-history restore`.']
 }
 
 async function dryRun(session: Session, request: RestoreRequest): Promise<Reply> {

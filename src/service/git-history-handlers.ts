@@ -1,5 +1,12 @@
+import { describeHistory } from '../core/git-history/describe.ts'
+import { planHistoryRestore } from '../core/git-history/plan.ts'
+import { restoreHistory } from '../core/git-history/restore.ts'
 import type { GIT_HISTORY_METHODS } from '../shared/git-history.ts'
 import type { Handlers } from '../shared/methods.ts'
 import type { ProjectContext } from './project-context.ts'
 
-export const gitHistoryHandlers: Handlers<typeof GIT_HISTORY_METHODS, ProjectContext> = {}
+export const gitHistoryHandlers: Handlers<typeof GIT_HISTORY_METHODS, ProjectContext> = {
+  'git_history.get': (_, { project }) => describeHistory(project),
+  'git_history.plan': ({ names }, { project }) => planHistoryRestore(project, names),
+  'git_history.restore': ({ names }, { project }) => restoreHistory(project, names),
+}

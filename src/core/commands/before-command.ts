@@ -6,8 +6,10 @@ import type { Effect, ToolCall } from '../agents/agent-event.ts'
 import { HOUR_MS } from '../clock.ts'
 import { pathsAndBelow } from '../files/path-set.ts'
 import { relativeInside } from '../files/paths.ts'
+import { saveHistory } from '../git-history/save.ts'
 import { userHome } from '../home.ts'
 import type { HeldLock } from '../lock.ts'
+import { answersTo } from '../project/find-snapshot.ts'
 import type { Project } from '../project/project.ts'
 import type { Root } from '../project/root.ts'
 import { capture } from '../save/capture.ts'
@@ -16,7 +18,7 @@ import { withWarnings, type Snapshot } from '../store/snapshot.ts'
 import { describeGaps, exists, findGaps, thoseThatFit, type Gaps } from './gaps.ts'
 import { recordMiss } from './missed-saves.ts'
 import type { OpenCommand } from './open-command.ts'
-import { threatOf, type Threat } from './threat.ts'
+import { threatensHistory, threatOf, type Threat } from './threat.ts'
 
 /** A call that is about to run. */
 export interface Impending extends Omit<Cause, 'command'> {
@@ -60,7 +62,7 @@ export async function saveBeforeCall(project: Project, root: Root, impending: Im
     () => recordMiss(project, root, inBackticks(cause.command), 'The save took too long, so the command went ahead.'),
     deadlineAtMs - Date.now(),
   )
-  return project.writes
+  const saved = await project.writes
     .run(async (lock) => {
       if (project.offSwitch() !== null || root.isMissing()) return null
       const threat = threatTo(project, call.effect)
@@ -77,9 +79,26 @@ export async function saveBeforeCall(project: Project, root: Root, impending: Im
         ...others.slice(-MOST_OPEN),
         { owner, id: call.id, cause, started_at_ms, goes_on: false, checkpoint },
       ])
-      return snapshot.metadata
+      return { metadata: snapshot.metadata, threat }
     })
     .finally(() => clearTimeout(missed))
+  if (!saved?.threat || !threatensHistory(saved.threat, project.path)) return saved?.metadata ?? null
+  return coverHistory(project, saved.metadata, deadlineAtMs)
+}
+
+/** Runs outside the write lock, so that other saves go on. */
+async function coverHistory(project: Project, metadata: Metadata, deadlineAtMs: number): Promise<Metadata> {
+  const signal = AbortSignal.timeout(Math.max(0, Math.floor(deadlineAtMs - MARGIN_MS - Date.now())))
+  const failure = await saveHistory(project, { signal, isUrgent: true })
+  if (failure === null) return metadata
+  return project.writes.run(async (lock) => {
+    const current = project.store.snapshots().find((snapshot) => answersTo(snapshot, metadata.id))
+    if (!current) return metadata
+    const warned = withWarnings(current, [`The latest git history is not covered. ${failure}`])
+    await project.store.write(lock, ({ put }) => put(warned))
+    project.journal.changed()
+    return warned.metadata
+  })
 }
 
 interface Occasion {

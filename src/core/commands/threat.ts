@@ -1,7 +1,8 @@
 import { basename, dirname, join } from 'node:path'
 import type { Effect } from '../agents/agent-event.ts'
 import { assess } from '../assess/assess.ts'
-import { realPath } from '../files/paths.ts'
+import { realPath, relativeInside } from '../files/paths.ts'
+import { repositoryAt } from '../git/repository.ts'
 
 /** What a destructive call may destroy. */
 export interface Threat {
@@ -9,6 +10,8 @@ export interface Threat {
   readonly paths: readonly string[]
   readonly servers: readonly string[]
   readonly sparesIgnored: boolean
+  /** It may drop a branch, a stash or commits, whatever its paths. */
+  readonly dropsGitData: boolean
 }
 
 const MOST_PATHS = 1000
@@ -16,10 +19,22 @@ const MOST_PATHS = 1000
 /** Null unless the call is plainly destructive. */
 export function threatOf(effect: Effect, options: { home: string; patterns: readonly string[] }): Threat | null {
   if (effect.type === 'edit')
-    return effect.deleted.length > 0 ? { paths: resolveLinks(effect.deleted), servers: [], sparesIgnored: false } : null
+    return effect.deleted.length > 0
+      ? { paths: resolveLinks(effect.deleted), servers: [], sparesIgnored: false, dropsGitData: false }
+      : null
   if (effect.type !== 'shell') return null
-  const { verdict, paths, servers, sparesIgnored } = assess(effect.command, { cwd: effect.dir, ...options })
-  return verdict === 'destructive' ? { paths: resolveLinks(paths), servers, sparesIgnored } : null
+  const { verdict, paths, servers, sparesIgnored, destroysGitData } = assess(effect.command, {
+    cwd: effect.dir,
+    ...options,
+  })
+  const dropsGitData = destroysGitData || (/\bgit\b/.test(effect.command) && /\breset\b/.test(effect.command))
+  return verdict === 'destructive' ? { paths: resolveLinks(paths), servers, sparesIgnored, dropsGitData } : null
+}
+
+export function threatensHistory({ dropsGitData, paths }: Threat, projectPath: string): boolean {
+  const folder = repositoryAt(projectPath)?.commonFolder
+  if (folder === undefined) return false
+  return dropsGitData || paths.some((path) => (relativeInside(path, folder) ?? relativeInside(folder, path)) !== null)
 }
 
 /** A command may remove a link or write through it, so both ends count. */

@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process'
+import { execFile, execFileSync } from 'node:child_process'
 import { devNull } from 'node:os'
 import { BelayError, systemCode } from '../../shared/errors.ts'
 import type { Environment } from '../home.ts'
@@ -82,6 +82,22 @@ export class Git {
       const detail = error instanceof Error ? error.message : String(error)
       throw /spawn git ENOENT/.test(detail) ? gitMissing(error) : gitFailed(args, detail, error)
     }
+  }
+
+  /** For runs of short calls against a deadline, which cannot afford simple-git's wait after empty output. */
+  text(gitFolder: string, args: readonly string[], options: RunOptions = {}): Promise<string> {
+    const config = CONFIG.flatMap((setting) => ['-c', setting])
+    // A repository's config can allow a protocol by name, and this variable overrules it.
+    const env = { ...this.#env, GIT_ALLOW_PROTOCOL: '', GIT_DIR: gitFolder, ...options.env }
+    const how = { env, cwd: '/', maxBuffer: 2 ** 28, windowsHide: true, signal: options.signal }
+    return new Promise((resolve, reject) => {
+      const child = execFile('git', [...config, ...args], how, (error, stdout, stderr) => {
+        if (!error || options.expectedCodes?.includes(Number(error.code))) resolve(stdout)
+        else reject(error.code === 'ENOENT' ? gitMissing(error) : gitFailed(args, stderr || error.message, error))
+      })
+      // If git exits before it has read its input, its exit code says why.
+      child.stdin?.on('error', () => {}).end(options.input)
+    })
   }
 
   /** For the few short calls inside a scan, where simple-git's wait after empty output would be felt. */

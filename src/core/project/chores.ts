@@ -1,6 +1,7 @@
 import { toReport } from '../../shared/errors.ts'
 import { hasCheckpointFiles, removeUnlistedFiles, writeArchive, writeMetadata } from '../archive/checkpoint-files.ts'
 import { createProjectTag, removeProjectTag } from '../archive/project-tag.ts'
+import { HistoryFollower } from '../git-history/follower.ts'
 import { LockedQueue, tryLock } from '../lock.ts'
 import { cleanUp } from '../retention/clean-up.ts'
 import { reportCleanupFailure } from '../retention/retire.ts'
@@ -15,6 +16,7 @@ import type { Project } from './project.ts'
 export class Chores {
   readonly #project: Project
   readonly #publishing: LockedQueue
+  readonly #history: HistoryFollower
   readonly #stop = new AbortController()
   readonly #published = new WeakSet<Snapshot>()
   #tidying: Promise<void> | null = null
@@ -23,6 +25,7 @@ export class Chores {
   constructor(project: Project) {
     this.#project = project
     this.#publishing = new LockedQueue(project.layout.archiveLock)
+    this.#history = new HistoryFollower(project, this.#stop.signal)
   }
 
   /** Brings project tags, archives and `metadata.json` files in line with the list of checkpoints. */
@@ -41,19 +44,22 @@ export class Chores {
     }
   }
 
-  /** Publishes, applies retention and compacts. Calls made while it runs share one more round. */
+  /** Publishes, applies retention, compacts and saves git's history. Calls made while it runs share one more round. */
   tidy(): Promise<void> {
     this.#tidyAgain = true
     return (this.#tidying ??= this.#tidyUntilDone())
   }
 
   /** A service calls this every few seconds. */
-  followGit(): void {}
+  followGit(): void {
+    this.#history.poll()
+  }
 
   /** Cuts compaction short, and waits for the rest. */
   async stop(): Promise<void> {
     this.#stop.abort()
     await this.#tidying
+    await this.#history.drained()
     await this.#publishing.drained()
   }
 
@@ -62,6 +68,7 @@ export class Chores {
       this.#tidyAgain = false
       await this.publish()
       await this.#cleanUp()
+      await this.#history.save()
     } while (this.#tidyAgain && !this.#stop.signal.aborted)
     this.#tidying = null
   }

@@ -4,6 +4,8 @@ import type { ProjectSummary } from '../../shared/projects.ts'
 import { ActivityPage } from '../features/activity/activity-page.tsx'
 import { BoardPage } from '../features/board/board-page.tsx'
 import { DetailPane } from '../features/detail/detail-pane.tsx'
+import { GitHistoryBanner } from '../features/git-history/git-history-banner.tsx'
+import { GitHistoryDialog } from '../features/git-history/git-history-dialog.tsx'
 import { CheckpointDialog } from '../features/projects/checkpoint-dialog.tsx'
 import { ProjectBanners } from '../features/projects/project-banners.tsx'
 import { ProjectScope } from '../features/projects/project-scope.tsx'
@@ -52,6 +54,7 @@ export function ProjectView({ project, dir }: { readonly project: ProjectSummary
           <ProjectStatus />
         </div>
         <ProjectBanners />
+        <GitHistoryBanner />
         {TABS.map(({ id, page }) => (
           <TabPanel key={id} id={id} className={styles.panel}>
             <ErrorBoundary>{page}</ErrorBoundary>
@@ -60,6 +63,7 @@ export function ProjectView({ project, dir }: { readonly project: ProjectSummary
       </Tabs>
       {/* Not inside Tabs, which renders its children a second time to find the tabs. */}
       {checkpointDialog && <CheckpointDialog />}
+      <GitHistoryDialog />
     </ProjectScope>
   )
 }

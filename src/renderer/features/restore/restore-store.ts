@@ -5,6 +5,7 @@ import type { RestorePlan, RestoreRequest, RestoreResult } from '../../../shared
 import { call } from '../../service/bridge.ts'
 import { refreshQueries } from '../../service/use-query.ts'
 import { attempt, dismissToasts, showError, showToast } from '../../ui/toasts.tsx'
+import { offerHistory } from '../git-history/git-history-store.ts'
 import { chosenOf, newestWhole, pathsOf, requestPaths, staysWithin, type Choice, type Group } from './plan-choice.ts'
 
 interface Opening {
@@ -161,4 +162,5 @@ function announce(dir: string, request: RestoreRequest, destination: string, res
         ? { label: 'Show', run: () => attempt(call('desktop.reveal', { path: destination })) }
         : { label: undone ? 'Redo' : 'Undo', run: () => attempt(undoAtOnce(dir, result, noun)) },
   })
+  if (result.undo !== null && noun === 'Restore' && !undone) attempt(offerHistory(dir))
 }

@@ -1,0 +1,77 @@
+import { statSync } from 'node:fs'
+import { basename, join } from 'node:path'
+import type { Git } from '../git/git.ts'
+import type { Repository } from '../git/repository.ts'
+import type { Manifest, Setting, Tip } from './manifest.ts'
+import { subfolders } from './stamp.ts'
+
+export type RepositoryState = Pick<Manifest, 'object_format' | 'identity' | 'head' | 'settings' | 'is_partial' | 'tips'>
+
+/** None of these can name a program. */
+const KEPT_SETTINGS = /^(remote\..+\.(url|pushurl|fetch|promisor|partialclonefilter)|branch\..+\.(remote|merge))$/
+/** Belay's own project tags come and go with retention. */
+const SKIPPED_REFS = /^refs\/(stash$|tags\/checkpoint_\d{8}_\d{6}|(belay|bisect|worktree|rewritten|prefetch)\/)/
+
+export const linesOf = (output: string): string[] => output.split('\n').filter(Boolean)
+
+/** An SSH user name is needed to connect. Over HTTP the name is often the token. */
+export function withoutCredentials(url: string): string {
+  return url
+    .replace(/^((?:\w+::)?(?:https?|ftps?):\/\/)(?:[^/]*@)?([^?#]*).*$/is, '$1$2')
+    .replace(/^([\w+]+:\/\/[^/:@]*):[^/]*@/, '$1@')
+}
+
+function kindOf(ref: string): Tip['kind'] {
+  if (ref.startsWith('refs/heads/')) return 'branch'
+  return ref.startsWith('refs/tags/') ? 'tag' : 'other'
+}
+
+export async function readRepository(git: Git, repository: Repository, signal?: AbortSignal): Promise<RepositoryState> {
+  const { gitFolder, commonFolder } = repository
+  const ask = (args: string[], folder = gitFolder): Promise<string> =>
+    git.text(folder, args, { signal, expectedCodes: [1] })
+  const log = async (args: string[]): Promise<string[]> =>
+    linesOf(await git.text(gitFolder, ['log', '--no-show-signature', '--no-notes', ...args, '--'], { signal }))
+
+  const format = '--format=%(refname)%00%(objectname)%00%(*objectname)%00%(symref)%00%(subject)'
+  const refs = linesOf(await git.text(gitFolder, ['for-each-ref', format], { signal })).map((line): Tip => {
+    const [ref = '', oid = '', peeled, symref, message = ''] = line.split('\0')
+    return { kind: kindOf(ref), ref, oid, target: peeled || oid, message, ...(symref && { symref }) }
+  })
+  const tips = refs.filter(({ ref }) => !SKIPPED_REFS.test(ref))
+
+  const hasStash = refs.some(({ ref }) => ref === 'refs/stash')
+  for (const [index, line] of (hasStash ? await log(['-g', '--format=%H%x00%gs', 'refs/stash']) : []).entries()) {
+    const [oid = '', message = ''] = line.split('\0')
+    tips.push({ kind: 'stash', ref: `stash@{${index}}`, oid, target: oid, message })
+  }
+
+  let head: string | null = null
+  for (const folder of new Set([gitFolder, commonFolder, ...subfolders(join(commonFolder, 'worktrees'))])) {
+    const isOwn = folder === gitFolder
+    // A half-removed worktree must not cost the rest their save.
+    const asked = ask(['symbolic-ref', '-q', 'HEAD'], folder)
+    const branch = (await (isOwn ? asked : asked.catch(() => 'unreadable'))).trim()
+    if (isOwn) head = branch || null
+    const oid = branch ? '' : (await ask(['rev-parse', '-q', '--verify', 'HEAD^{commit}'], folder)).trim()
+    if (!oid) continue
+    const [message = ''] = await log(['-1', '--format=%s', oid])
+    const ref = isOwn ? 'HEAD' : `worktrees/${folder === commonFolder ? 'main' : basename(folder)}/HEAD`
+    tips.push({ kind: 'detached', ref, oid, target: oid, message })
+  }
+
+  const config = (await ask(['config', '--local', '--list', '-z'])).split('\0').map((entry): Setting => {
+    const [key = '', ...value] = entry.split('\n')
+    return [key, withoutCredentials(value.join('\n'))]
+  })
+  const { ino, birthtimeMs, ctimeMs } = statSync(commonFolder)
+  return {
+    object_format: config.find(([key]) => key === 'extensions.objectformat')?.[1] ?? 'sha1',
+    // Where no birth time is recorded, the change time stands in its place.
+    identity: `${ino}:${birthtimeMs === ctimeMs ? '' : birthtimeMs}`,
+    head,
+    settings: config.filter(([key]) => KEPT_SETTINGS.test(key)),
+    is_partial: config.some(([key]) => /^(extensions\.partialclone|remote\..+\.promisor)$/.test(key)),
+    tips,
+  }
+}

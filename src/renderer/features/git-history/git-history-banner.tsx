@@ -1,0 +1,39 @@
+import { GitBranch, X } from 'lucide-react'
+import type { ReactNode } from 'react'
+import { countItems, KEEP_LOST_DAYS } from '../../../shared/git-history.ts'
+import { useQuery } from '../../service/use-query.ts'
+import { Banner } from '../../ui/banner.tsx'
+import { Button } from '../../ui/button.tsx'
+import { Sentence } from '../../ui/text.tsx'
+import { useProject } from '../projects/project-scope.tsx'
+import { dismissLosses, openHistory, useGitHistory } from './git-history-store.ts'
+import projectStyles from '../projects/project.module.css'
+
+export function GitHistoryBanner(): ReactNode {
+  const { path, roots } = useProject()
+  const history = useQuery('git_history.get', { dir: path }).value
+  const dismissed = useGitHistory((state) => state.dismissed)
+  // The files come back first, and another banner offers that.
+  if (!history || roots.some((root) => root.path === path && root.missing)) return null
+  const keys = history.restorable.map(({ id, lost }) => `${path} ${id} ${lost?.at ?? history.saved_at}`)
+  if (keys.every((key) => dismissed.has(key))) return null
+  const isGone = history.repository === 'gone'
+  const items = countItems(history.restorable)
+  return (
+    <div className={projectStyles.banners}>
+      <Banner
+        tone={isGone ? 'warning' : 'info'}
+        icon={GitBranch}
+        title={<Sentence text={isGone ? 'The `.git` folder is gone.' : `Git no longer has ${items}.`} />}
+        actions={
+          <>
+            <Button onPress={() => openHistory(path)}>Bring back git history…</Button>
+            <Button variant="quiet" icon={X} aria-label="Dismiss" onPress={() => dismissLosses(keys)} />
+          </>
+        }
+      >
+        {isGone ? `Belay saved ${items}, with every commit.` : `Belay keeps lost commits for ${KEEP_LOST_DAYS} days.`}
+      </Banner>
+    </div>
+  )
+}
