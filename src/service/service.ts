@@ -2,9 +2,11 @@ import { getLogger } from '@logtape/logtape'
 import { realPath, requireAbsolute } from '../core/files/paths.ts'
 import { Git } from '../core/git/git.ts'
 import { userHome, type Environment } from '../core/home.ts'
+import { projectLayout } from '../core/project/layout.ts'
 import { Registry, requireAddable, type Registration } from '../core/project/registry.ts'
+import { requireKnownFormat } from '../core/store/format.ts'
 import { PROJECT_METHODS, SERVICE_METHODS, type ServiceInfo } from '../shared/api.ts'
-import { BelayError, toOutcome, toReport } from '../shared/errors.ts'
+import { BelayError, toOutcome, toReport, unwrap } from '../shared/errors.ts'
 import type { ServiceEvent } from '../shared/events.ts'
 import { dispatch, isMethodOf, parseInput, type Handlers } from '../shared/methods.ts'
 import type { AddedProject, ProjectSummary } from '../shared/projects.ts'
@@ -47,7 +49,11 @@ export class Service {
     'projects.add': ({ dir, force = false }) => this.#add(dir, force),
     'projects.relocate': ({ dir, to }) => this.#relocate(this.#find(dir), realPath(requireAbsolute(to))),
     'projects.remove': async ({ dir, purge = false }) => {
-      await this.#remove(this.#find(dir, purge), purge)
+      const registration = this.#find(dir, purge)
+      // A damaged store can be removed, but one that a newer Belay wrote is left alone.
+      const opened = await toOutcome(() => requireKnownFormat(projectLayout(this.#options.home, registration.id).store))
+      if (!opened.ok && opened.error.kind === 'newer_format') unwrap(opened)
+      await this.#remove(registration, purge)
       return this.#list()
     },
   }

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs'
+import { existsSync, mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { getLogger } from '@logtape/logtape'
@@ -72,9 +72,12 @@ export async function startService({
 
 /** A holder that does not answer is starting or stopping, so it gets a few seconds. */
 async function takeServiceLock(home: string, address: string): Promise<HeldLock> {
+  // In a folder of its own, since `home` may be shared with other users.
+  const folder = join(home, 'run')
+  mkdirSync(folder, { recursive: true, mode: 0o700 })
   let holder: ServiceInfo | undefined
   for (let attempt = 0; attempt < 50 && !holder; attempt++) {
-    const lock = tryLock(join(home, 'service.lock'))
+    const lock = tryLock(join(folder, 'service.lock'))
     if (lock) return lock
     const asked = callService(address, 'service.info', {}, OWN_ORIGIN).catch(() => null)
     const answer = await Promise.race([asked, sleep(3000, 'silent' as const, { ref: false })])

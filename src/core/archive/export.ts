@@ -1,6 +1,7 @@
 import { dirname } from 'node:path'
 import { BelayError } from '../../shared/errors.ts'
-import { lstatOrNull, realPath, relativeInside, requireAbsolute } from '../files/paths.ts'
+import { requireSafeDestination } from '../files/destination.ts'
+import { lstatOrNull, relativeInside } from '../files/paths.ts'
 import { projectsFolder } from '../project/layout.ts'
 import type { Project } from '../project/project.ts'
 import type { Snapshot } from '../store/snapshot.ts'
@@ -14,7 +15,10 @@ interface ExportOptions {
 
 /** Returns how many files the archive holds. */
 export async function exportSnapshot(project: Project, snapshot: Snapshot, options: ExportOptions): Promise<number> {
-  const file = realPath(requireAbsolute(options.file))
+  const file = requireSafeDestination(
+    options.file,
+    project.roots().map(({ path }) => path),
+  )
   const existing = lstatOrNull(file)
   if (!lstatOrNull(dirname(file))?.isDirectory()) {
     throw new BelayError(

@@ -6,6 +6,7 @@ import { discard, temporaryPath, toJson } from '../files/durable.ts'
 import { fromBytes } from '../files/names.ts'
 import { walkEntries, type Entry } from '../store/folder.ts'
 import type { ObjectDatabase } from '../store/object-database.ts'
+import { damagedStore } from '../store/objects.ts'
 import type { Snapshot } from '../store/snapshot.ts'
 
 export type TarballContent = readonly (readonly [path: string, entry: Entry])[]
@@ -31,6 +32,8 @@ export async function writeTarball(
   { metadata }: Snapshot,
   content: TarballContent,
 ): Promise<void> {
+  const planted = content.find(([path]) => /(^|\/)\.git\//i.test(path))
+  if (planted) throw damagedStore(`it holds ${planted[0]}, which Belay never saves`)
   const { create, WriteEntry } = await import('tar')
   const mtime = new Date(metadata.timestamp)
 

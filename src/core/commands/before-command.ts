@@ -124,7 +124,7 @@ async function saveAgainst(
   lock: HeldLock,
   { threat, deadlineAtMs, ...label }: Occasion & { readonly threat: Threat },
 ): Promise<{ snapshot: Snapshot; checkpoint: OpenCommand['checkpoint'] }> {
-  let gaps: Gaps = { servers: [], outside: [], leftOut: [] }
+  let gaps: Gaps = { servers: [], outside: [], leftOut: [], repositories: [] }
   let snapshot = await save(project, root, lock, {
     label: { trigger: 'destructive_op', ...label },
     amend: (draft, { objects }) => {

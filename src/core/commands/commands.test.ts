@@ -93,6 +93,13 @@ describe('before a command', () => {
     expect((await engine.list())[0].warnings).toEqual([expect.stringMatching(/huge.img.*not covered/)])
   })
 
+  test("a nested repository's history is named as not covered", async () => {
+    const { engine, agent } = await start()
+    commitAll(engine.path('data'))
+    await agent.run('rm -rf data')
+    expect((await engine.list())[0].warnings).toEqual([expect.stringMatching(/data\/.git. is not covered/)])
+  })
+
   test('a database server and a path outside the project are named as not covered', async () => {
     const { engine, agent } = await start()
     await (

@@ -18,6 +18,8 @@ export interface Gaps {
   readonly outside: readonly string[]
   /** Relative to the root. These could be saved, given time. */
   readonly leftOut: readonly string[]
+  /** The `.git` folders of repositories nested in the root. */
+  readonly repositories: readonly string[]
 }
 
 export function exists(path: string): boolean {
@@ -35,19 +37,25 @@ export function findGaps(project: Project, root: Root, reader: ObjectReader, tre
     .flatMap((path) => (relativeInside(path, root.path) === null ? (relativeInside(root.path, path) ?? []) : ''))
     .filter((path) => exists(join(root.path, path)))
   const { covers } = pathsAndBelow(named)
-  const leftOut = [...walkLeftOut(reader, tree)]
+  const unsaved = [...walkLeftOut(reader, tree)]
+  const repositories = unsaved.flatMap(([path, { reason }]) =>
+    reason === 'git_data' && path !== '.git' && covers(path) && !threat.sparesIgnored ? path : [],
+  )
+  const leftOut = unsaved
     .filter(([, { reason }]) => canInclude(reason) && reason !== 'generated')
     .filter(([, { folder }]) => !(threat.sparesIgnored && folder))
     .flatMap(([path]) => (covers(path) ? path : named.filter((inner) => inner.startsWith(`${path}/`))))
-  return { servers: threat.servers, outside, leftOut }
+  return { servers: threat.servers, outside, leftOut, repositories }
 }
 
-export function describeGaps({ servers, outside, leftOut }: Gaps): string[] {
+export function describeGaps({ servers, outside, leftOut, repositories }: Gaps): string[] {
   const verb = (paths: readonly string[]): string => (paths.length === 1 ? 'is' : 'are')
   return [
     servers.length > 0 &&
       `The database is not covered: this goes to ${servers.join(' and ')}, and Belay saves only the project's files.`,
     outside.length > 0 && `${listed(outside)} ${verb(outside)} outside the project, and ${verb(outside)} not covered.`,
+    repositories.length > 0 &&
+      `The git history in ${listed(repositories)} is not covered: Belay keeps only the project's own.`,
     leftOut.length > 0 &&
       `${listed(leftOut)} ${verb(leftOut)} left out and too large to save in time, and so ${verb(leftOut)} not covered.`,
   ].filter((sentence) => sentence !== false)

@@ -105,3 +105,11 @@ test.each([
   ['ssh://git:secret@host.invalid/a', 'ssh://git@host.invalid/a'],
   ['git@host.invalid:a.git', 'git@host.invalid:a.git'],
 ])('%s is saved as %s', (url, saved) => expect(withoutCredentials(url)).toBe(saved))
+
+test("a commit that only a worktree's detached HEAD holds is kept", async () => {
+  const side = 'git worktree add -q --detach ../side; cd ../side; echo w >w; git add w; git commit -qm side'
+  const { engine, sh } = await project(`${START}; ${side}`)
+  const commit = sh('git -C ../side rev-parse HEAD').trim()
+  const { store } = await engine.call('git_history.get')
+  expect(sh(`git -C ${store} show ${commit}:w`)).toBe('w\n')
+})

@@ -3,8 +3,9 @@ import { readdirSync } from 'node:fs'
 import { BelayError } from '../../shared/errors.ts'
 import type { PathWithReason, RestorePlan, RestoreRequest } from '../../shared/restore.ts'
 import { COMPANION_SUFFIXES, databaseOf, hasDatabaseSize, looksLikeDatabase } from '../files/databases.ts'
+import { requireSafeDestination } from '../files/destination.ts'
 import { pathsExactly } from '../files/path-set.ts'
-import { childPath, lstatOrNull, projectPath, realPath, relativeInside, requireAbsolute } from '../files/paths.ts'
+import { childPath, lstatOrNull, projectPath, relativeInside } from '../files/paths.ts'
 import type { Head } from '../git/repository.ts'
 import { findSnapshot } from '../project/find-snapshot.ts'
 import { projectsFolder } from '../project/layout.ts'
@@ -118,6 +119,12 @@ function requireOwnRoot(root: Root, { metadata, record }: Snapshot): void {
       'Restore it from that folder, or into a new one with --to.',
     )
   }
+  if (root.isMissing() && lstatOrNull(root.path)?.isDirectory())
+    throw new BelayError(
+      'refused',
+      `The folder ${root.path} is not mounted.`,
+      'Mount it, or restore into a new folder with --to.',
+    )
   if (root.isMissing() && lstatOrNull(root.path)) {
     throw new BelayError(
       'refused',
@@ -128,9 +135,12 @@ function requireOwnRoot(root: Root, { metadata, record }: Snapshot): void {
 }
 
 function requireEmptyFolder(project: Project, to: string): string {
-  const folder = realPath(requireAbsolute(to))
-  if (relativeInside(projectsFolder(project.home), folder) !== null || folder.split(/[\\/]/).includes('.git')) {
-    throw new BelayError('refused', `${to} is inside Belay's or git's own data.`, 'Choose another folder.')
+  const folder = requireSafeDestination(
+    to,
+    project.roots().map(({ path }) => path),
+  )
+  if (relativeInside(projectsFolder(project.home), folder) !== null) {
+    throw new BelayError('refused', `${to} is inside Belay's own data.`, 'Choose another folder.')
   }
   const stats = lstatOrNull(folder)
   if (!stats || (stats.isDirectory() && readdirSync(folder).length === 0)) return folder
