@@ -1,3 +1,4 @@
+import path from 'node:path'
 import { build } from '../build/build.js'
 import { soak } from '../soak/soak.js'
 import { ensureElectron } from './electron.js'
@@ -8,7 +9,7 @@ import { ensureGit, ensureSystemPackages, GIT_MISSING, hasDisplay, hasGit, withD
 import { testEverything } from './test-everything.js'
 
 /** Node, the page, code that may assume neither, and the agent tests, which `npm test` does not run. */
-const TYPESCRIPT_PROJECTS = ['.', 'src/renderer', 'src/shared', 'e2e/live-agents']
+const TYPESCRIPT_PROJECTS = ['.', 'src/renderer', 'src/shared', 'e2e/live-agents', 'bench']
 
 async function prepareToOpen() {
   if (!hasDisplay()) {
@@ -79,5 +80,6 @@ export const TASKS = {
   'test:e2e': async (args) => (await build()) || endToEndTests(args),
   'test:agents': agentTests,
   'test:soak': soakTest,
+  bench: async (args) => (await build()) || run(process.execPath, [path.join(ROOT, 'bench/run.ts'), ...args]),
   test: () => testEverything({ format, lint, typecheck, build, unitTests, endToEndTests }),
 }

@@ -16,8 +16,8 @@ import { addRestoreCommands } from './commands/restore.ts'
 import { addServeCommand } from './commands/serve.ts'
 import { addStageCommands } from './commands/stages.ts'
 import { addStatusCommands } from './commands/status.ts'
+import { addStoreCommands } from './commands/store.ts'
 import { addTaskCommands } from './commands/tasks.ts'
-import { addVerifyCommand } from './commands/verify.ts'
 import { EXIT, exitCodeFor } from './exit-codes.ts'
 import { examples, notEmpty } from './options.ts'
 import { createRunner, type GlobalFlags } from './session.ts'
@@ -70,7 +70,7 @@ function createProgram(flags: GlobalFlags): Command {
   program.commandsGroup('Projects:')
   addProjectCommands(program, run)
   addProtectionCommands(program, run)
-  addVerifyCommand(program, run)
+  addStoreCommands(program, run)
   addConfigCommands(program, run)
   addServeCommand(program, flags)
   program.commandsGroup('Checkpoints:')

@@ -6,6 +6,7 @@ import { projectPath } from '../core/files/paths.ts'
 import { findSnapshot } from '../core/project/find-snapshot.ts'
 import { coverageOf, includePath, rootStatus } from '../core/project/status.ts'
 import { applyRestore, planRestore } from '../core/restore/restore.ts'
+import { compactNow } from '../core/retention/clean-up.ts'
 import { deleteSnapshot, setPinned } from '../core/retention/manage.ts'
 import { lostPaths } from '../core/save/loss.ts'
 import { completeStage, takeCheckpoint } from '../core/save/requests.ts'
@@ -66,6 +67,8 @@ export const projectHandlers: Handlers<typeof PROJECT_METHODS, ProjectContext> =
   'restore.apply': ({ request, token }, { project, root }) => applyRestore(project, root, request, token),
 
   'store.verify': ({ forget_damaged }, { project }) => verifyStore(project, forget_damaged),
+
+  'store.compact': (_, { project }) => compactNow(project),
 
   'coverage.get': (_, { project, root, summary }) => coverageOf(project, root, summary()),
   'coverage.include': async ({ path }, { project, root, summary }) => {

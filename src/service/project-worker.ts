@@ -47,6 +47,7 @@ async function run({ endsPause, awaitsAdoption, earlierFailure, ...options }: Wo
 
   parentPort?.on('message', (message: ToWorker) => void handle(message).catch(fail))
   project.journal.changed()
+  watch.prepare()
   if (!awaitsAdoption) await startWatching()
 }
 

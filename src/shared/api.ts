@@ -76,6 +76,8 @@ export const PROJECT_METHODS = {
   /** Reads every snapshot of every root back. `forget_damaged` deletes those that are not whole. */
   'store.verify': returns<StoreCheck>()(inRoot({ forget_damaged: z.boolean().optional() })),
 
+  'store.compact': returns<{ readonly before_bytes: number; readonly after_bytes: number }>()(inRoot({})),
+
   'coverage.get': returns<Coverage>()(inRoot({})),
   'coverage.include': returns<Coverage>()(inRoot({ path })),
 

@@ -45,7 +45,9 @@ export function parseProgress(json: string): Progress | string {
     sprints.set(number, Math.max(sprints.get(number) ?? 0, Math.floor(amount(done) ?? items(done).length)))
   }
   const statuses = stages.flatMap(([id, { status }]) =>
-    text(status) ? [[id.slice(0, 200), /^\W*(completed?|done)\W*$/i.test(String(status).normalize('NFKC'))] as const] : [],
+    text(status)
+      ? [[id.slice(0, 200), /^\W*(completed?|done)\W*$/i.test(String(status).normalize('NFKC'))] as const]
+      : [],
   )
   return {
     current: all.current_stage === null ? null : idText(all.current_stage)?.trim().slice(0, 200),

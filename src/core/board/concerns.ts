@@ -4,6 +4,7 @@ import type { NoticeKind } from '../../shared/events.ts'
 import { liveSessions, type AgentSession, type ContextUse } from '../agents/sessions.ts'
 import { HOUR_MS, MINUTE_MS } from '../clock.ts'
 import type { Project } from '../project/project.ts'
+import { cardsInProgress } from '../tasks/cards.ts'
 import { findAnomalies } from './anomalies.ts'
 import { describeWait, type Shown } from './present.ts'
 
@@ -26,6 +27,11 @@ export const isNearLimit = ({ tokens, limit }: ContextUse): boolean => tokens >=
 
 export const recentSessions = (project: Project): AgentSession[] =>
   liveSessions(project, project.clock.now() - PRESUMED_GONE_MS)
+
+/** Whether the board has anything to look at from one second to the next. */
+export function hasWorkUnderWay(project: Project): boolean {
+  return cardsInProgress(project).length > 0 || liveSessions(project, project.clock.now() - 15 * MINUTE_MS).length > 0
+}
 
 function aboutTask({ card, task }: Shown): Concern[] {
   const concern = (kind: Attention['kind'], sinceMs: number | null, notice: [NoticeKind, string] | null): Concern[] => [

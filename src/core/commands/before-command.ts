@@ -15,7 +15,7 @@ import type { Root } from '../project/root.ts'
 import { capture } from '../save/capture.ts'
 import { save } from '../save/save.ts'
 import { withWarnings, type Snapshot } from '../store/snapshot.ts'
-import { describeGaps, exists, findGaps, thoseThatFit, type Gaps } from './gaps.ts'
+import { describeGaps, exists, findGaps, namedIn, thoseThatFit, type Gaps } from './gaps.ts'
 import { recordMiss } from './missed-saves.ts'
 import type { OpenCommand } from './open-command.ts'
 import { threatensHistory, threatOf, type Threat } from './threat.ts'
@@ -125,6 +125,7 @@ async function saveAgainst(
   { threat, deadlineAtMs, ...label }: Occasion & { readonly threat: Threat },
 ): Promise<{ snapshot: Snapshot; checkpoint: OpenCommand['checkpoint'] }> {
   let gaps: Gaps = { servers: [], outside: [], leftOut: [], repositories: [] }
+  root.recheck(threat.isComplete ? namedIn(root, threat) : null)
   let snapshot = await save(project, root, lock, {
     label: { trigger: 'destructive_op', ...label },
     amend: (draft, { objects }) => {

@@ -30,12 +30,17 @@ export function exists(path: string): boolean {
   }
 }
 
+/** The threatened paths, relative to this root. One that holds the root is the empty path. */
+export function namedIn(root: Root, { paths }: Threat): string[] {
+  return paths.flatMap((path) =>
+    relativeInside(path, root.path) === null ? (relativeInside(root.path, path) ?? []) : '',
+  )
+}
+
 export function findGaps(project: Project, root: Root, reader: ObjectReader, tree: TreeRef, threat: Threat): Gaps {
   const roots = project.roots()
   const outside = threat.paths.filter((path) => roots.every((other) => relativeInside(other.path, path) === null))
-  const named = threat.paths
-    .flatMap((path) => (relativeInside(path, root.path) === null ? (relativeInside(root.path, path) ?? []) : ''))
-    .filter((path) => exists(join(root.path, path)))
+  const named = namedIn(root, threat).filter((path) => exists(join(root.path, path)))
   const { covers } = pathsAndBelow(named)
   const unsaved = [...walkLeftOut(reader, tree)]
   const repositories = unsaved.flatMap(([path, { reason }]) =>

@@ -8,6 +8,8 @@ import { repositoryAt } from '../git/repository.ts'
 export interface Threat {
   /** Absolute, with the links on the way to each resolved. */
   readonly paths: readonly string[]
+  /** False if it may also destroy files that `paths` does not cover. */
+  readonly isComplete: boolean
   readonly servers: readonly string[]
   readonly sparesIgnored: boolean
   /** It may drop a branch, a stash or commits, whatever its paths. */
@@ -20,15 +22,29 @@ const MOST_PATHS = 1000
 export function threatOf(effect: Effect, options: { home: string; patterns: readonly string[] }): Threat | null {
   if (effect.type === 'edit')
     return effect.deleted.length > 0
-      ? { paths: resolveLinks(effect.deleted), servers: [], sparesIgnored: false, dropsGitData: false }
+      ? {
+          paths: resolveLinks(effect.deleted),
+          isComplete: true,
+          servers: [],
+          sparesIgnored: false,
+          dropsGitData: false,
+        }
       : null
   if (effect.type !== 'shell') return null
-  const { verdict, paths, servers, sparesIgnored, destroysGitData } = assess(effect.command, {
+  const { verdict, paths, pathsAreComplete, servers, sparesIgnored, destroysGitData } = assess(effect.command, {
     cwd: effect.dir,
     ...options,
   })
   const dropsGitData = destroysGitData || (/\bgit\b/.test(effect.command) && /\breset\b/.test(effect.command))
-  return verdict === 'destructive' ? { paths: resolveLinks(paths), servers, sparesIgnored, dropsGitData } : null
+  return verdict === 'destructive'
+    ? {
+        paths: resolveLinks(paths),
+        isComplete: pathsAreComplete && paths.length <= MOST_PATHS,
+        servers,
+        sparesIgnored,
+        dropsGitData,
+      }
+    : null
 }
 
 export function threatensHistory({ dropsGitData, paths }: Threat, projectPath: string): boolean {

@@ -15,17 +15,35 @@ export function isBinary(content: Buffer): boolean {
 
 function countLines(content: Buffer): number {
   let count = content.length > 0 && content.at(-1) !== 0x0a ? 1 : 0
-  for (let at = content.indexOf(0x0a); at >= 0; at = content.indexOf(0x0a, at + 1)) count++
+  const view = new DataView(content.buffer, content.byteOffset, content.length)
+  let at = 0
+  // Four bytes at a time: each newline becomes a zero byte, and each zero byte a single bit.
+  for (const end = content.length - 3; at < end; at += 4) {
+    const word = view.getInt32(at, true) ^ 0x0a0a0a0a
+    const zeros = ~(((word & 0x7f7f7f7f) + 0x7f7f7f7f) | word | 0x7f7f7f7f)
+    count += Math.imul(zeros >>> 7, 0x01010101) >>> 24
+  }
+  for (; at < content.length; at++) if (content[at] === 0x0a) count++
   return count
 }
 
 /** A line keeps its ending, so that adding a final newline counts as a change. */
 const splitLines = (content: Buffer): string[] => content.toString('latin1').match(/[^\n]*\n|[^\n]+/g) ?? []
 
+/** Where a line begins that is not past the first difference. It spares splitting the part that is the same. */
+function commonStart(a: Buffer, b: Buffer): number {
+  const step = 1024
+  const shortest = Math.min(a.length, b.length)
+  let same = 0
+  while (same + step <= shortest && a.compare(b, same, same + step, same, same + step) === 0) same += step
+  return same === 0 ? 0 : a.lastIndexOf(0x0a, same - 1) + 1
+}
+
 export function countChangedLines(before: Buffer, after: Buffer): LineCount {
   if (isBinary(before) || isBinary(after)) return null
   if (before.length === 0 || after.length === 0) return [countLines(after), countLines(before)]
-  const [old, now] = [splitLines(before), splitLines(after)]
+  const start = commonStart(before, after)
+  const [old, now] = [splitLines(before.subarray(start)), splitLines(after.subarray(start))]
   const common = countCommon(old, now)
   return [now.length - common, old.length - common]
 }

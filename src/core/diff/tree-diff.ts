@@ -1,6 +1,6 @@
 import { childPath } from '../files/paths.ts'
 import { EMPTY_FOLDER, readFolder, sameContent, sameRef } from '../store/folder.ts'
-import type { Entry, FileEntry, LeftOut, TreeRef } from '../store/folder.ts'
+import type { Entry, FileEntry, Folder, LeftOut, TreeRef } from '../store/folder.ts'
 import type { ObjectReader } from '../store/objects.ts'
 
 export interface FileChange {
@@ -18,6 +18,23 @@ export interface TreeDiff {
 const asFile = (entry: Entry | undefined): FileEntry | null => (entry && entry.type !== 'folder' ? entry : null)
 const asRef = (entry: Entry | undefined): TreeRef | null => (entry?.type === 'folder' ? entry.ref : null)
 
+function isSame(a: Entry, b: Entry | undefined): boolean {
+  if (a.type === 'folder') return b?.type === 'folder' && sameRef(a.ref, b.ref)
+  return b !== undefined && b.type !== 'folder' && sameContent(a, b)
+}
+
+function differingNames(old: Folder, now: Folder): string[] {
+  const names: string[] = []
+  let stillThere = 0
+  for (const [name, entry] of old.entries) {
+    const other = now.entries.get(name)
+    if (other) stillThere++
+    if (!isSame(entry, other)) names.push(name)
+  }
+  if (stillThere < now.entries.size) for (const name of now.entries.keys()) if (!old.entries.has(name)) names.push(name)
+  return names.toSorted()
+}
+
 /** Its cost follows the difference: folders that are the same on both sides are not opened. */
 export function diffTrees(reader: ObjectReader, from: TreeRef, to: TreeRef): TreeDiff {
   const files: FileChange[] = []
@@ -27,7 +44,7 @@ export function diffTrees(reader: ObjectReader, from: TreeRef, to: TreeRef): Tre
     if (beforeRef && afterRef && sameRef(beforeRef, afterRef)) return
     const old = beforeRef ? readFolder(reader, beforeRef) : EMPTY_FOLDER
     const now = afterRef ? readFolder(reader, afterRef) : EMPTY_FOLDER
-    for (const name of [...new Set([...old.entries.keys(), ...now.entries.keys()])].toSorted()) {
+    for (const name of differingNames(old, now)) {
       const path = childPath(at, name)
       const leftOut = now.leftOut.get(name)
       if (leftOut) {

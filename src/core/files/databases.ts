@@ -3,6 +3,8 @@ export const COMPANION_SUFFIXES = ['-wal', '-shm', '-journal'] as const
 
 /** The database that a file of this name would belong to, or null if it is no companion's name. */
 export function databaseOf(name: string): string | null {
+  // A scan asks this of every name.
+  if (!name.endsWith('l') && !name.endsWith('m')) return null
   const suffix = COMPANION_SUFFIXES.find((candidate) => name.endsWith(candidate) && name !== candidate)
   return suffix ? name.slice(0, -suffix.length) : null
 }

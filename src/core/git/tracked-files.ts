@@ -9,6 +9,12 @@ interface Listing {
   readonly paths: ReadonlySet<string>
 }
 
+/** Empty if there is no index. */
+export function indexStampOf(repository: Repository | null): string {
+  const index = repository && lstatOrNull(join(repository.gitFolder, 'index'))
+  return index ? `${index.ino}:${index.size}:${index.mtimeMs}` : ''
+}
+
 /** Asks git what it tracks, and again only when the repository's index has changed. */
 export class TrackedFiles {
   readonly #git: Git
@@ -19,10 +25,10 @@ export class TrackedFiles {
   }
 
   /** Tracked files and the folders that hold them, relative to the repository's work folder. */
-  of({ gitFolder }: Repository): ReadonlySet<string> {
-    const index = lstatOrNull(join(gitFolder, 'index'))
-    if (!index) return new Set()
-    const indexStamp = `${index.ino}:${index.size}:${index.mtimeMs}`
+  of(repository: Repository): ReadonlySet<string> {
+    const { gitFolder } = repository
+    const indexStamp = indexStampOf(repository)
+    if (indexStamp === '') return new Set()
     const known = this.#listings.get(gitFolder)
     if (known?.indexStamp === indexStamp) return known.paths
 

@@ -14,6 +14,7 @@ export interface ProjectLayout {
   readonly handoff: string
   readonly cache: string
   readonly checkpoints: string
+  readonly cookies: (rootId: string) => string
   readonly scanCache: (rootId: string) => string
   readonly restoreIntent: (rootId: string) => string
 }
@@ -37,6 +38,7 @@ export function projectLayout(home: string, projectId: string): ProjectLayout {
     handoff: join(folder, 'handoff.md'),
     cache: join(folder, 'cache.db'),
     checkpoints: join(folder, 'checkpoints'),
+    cookies: (rootId) => join(folder, `cookies-${rootId}`),
     scanCache: (rootId) => join(folder, `scan-${rootId}.cache`),
     restoreIntent: (rootId) => join(folder, `restore-${rootId}.json`),
   }

@@ -6,12 +6,14 @@ import { findRepository, NO_HEAD, readHead, type Head } from '../git/repository.
 import { Churn } from '../scan/churn.ts'
 import { ScanCache } from '../scan/scan-cache.ts'
 import { modeOf } from '../scan/scanned.ts'
+import type { ChangeTracker } from '../scan/suspects.ts'
 import type { StateDatabase, StateValue } from '../state/state-database.ts'
 import type { Snapshot } from '../store/snapshot.ts'
 import type { Store } from '../store/store.ts'
 import type { ProjectLayout } from './layout.ts'
 
 export const MAIN_ROOT_ID = 'main'
+const CHEAP_SCAN_FILES = 2000
 
 /** A folder with its own timeline, counters and retention: the project's, or a linked worktree. */
 export class Root {
@@ -28,6 +30,8 @@ export class Root {
   readonly saveFailure: StateValue<{ readonly message: string; readonly hint: string } | null>
   /** True while this process writes a restore, whose intent record is then no sign of a crash. */
   isBeingRestored = false
+  /** Set while a service knows exactly what changes. Without it, every scan looks at every file. */
+  changes: ChangeTracker | null = null
   readonly churn = new Churn()
   /** Whether the last save skipped a file that churns, which then needs a save once it rests. */
   hasDeferred = false
@@ -64,6 +68,15 @@ export class Root {
 
   isMissing(): boolean {
     return this.mode() === null
+  }
+
+  /**
+   * Events miss writes through a memory map or a hard link. So before something is destroyed, the next scan also looks
+   * at these paths, or at all of them if that is cheap or they are not known.
+   */
+  recheck(paths: Iterable<string> | null): void {
+    const isCheap = (this.scanCache.get()?.folder.filesTotal ?? 0) <= CHEAP_SCAN_FILES
+    for (const path of paths === null || isCheap ? [''] : paths) this.changes?.suspect(path)
   }
 
   head(): Head {

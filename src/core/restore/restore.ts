@@ -2,6 +2,7 @@ import { BelayError, toReport } from '../../shared/errors.ts'
 import { counted } from '../../shared/format.ts'
 import type { RestorePlan, RestoreRequest, RestoreResult } from '../../shared/restore.ts'
 import { agentWarnings } from '../agents/restore-news.ts'
+import { diffTrees } from '../diff/tree-diff.ts'
 import type { PathSet } from '../files/path-set.ts'
 import { NO_HEAD } from '../git/repository.ts'
 import type { HeldLock } from '../lock.ts'
@@ -29,6 +30,8 @@ export async function planRestore(project: Project, root: Root, request: Restore
   // Resolved first, so that a wrong id is refused without a scan.
   const goal = resolveGoal(project, root, request)
   const { objects } = project.store
+  // A person reads a plan, so there is time to look at all that it is about.
+  if (goal.elsewhere === null) root.recheck(goal.scope.named.length > 0 ? goal.scope.named : null)
   const { plan } = await (goal.elsewhere === null
     ? withCapture(project, root, (now) => planGoal(objects, goal, now), extraFor(goal))
     : planGoal(objects, goal, NOWHERE))
@@ -116,8 +119,19 @@ async function restoreInPlace(
   return toResult(planned.plan, written, resumes?.undoId ?? preRestore.metadata.id)
 }
 
+/** Null if that cannot be told. */
+function likelyTouched(project: Project, { root, target, scope }: Goal): string[] | null {
+  try {
+    const { files } = diffTrees(project.store.objects, root.newest()?.tree ?? EMPTY_REF, target.tree)
+    return [...scope.named, ...files.map(({ path }) => path).filter(scope.covers)]
+  } catch {
+    return null
+  }
+}
+
 async function saveAndPlan(project: Project, goal: Goal, lock: HeldLock, token: string | undefined) {
   const { root, target, resumes } = goal
+  root.recheck(likelyTouched(project, goal))
   let planned: PlannedGoal | undefined
   const preRestore = await save(project, root, lock, {
     label: { trigger: 'pre_restore', reason: describeGoal(goal) },

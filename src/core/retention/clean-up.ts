@@ -1,5 +1,6 @@
 import { counted, formatBytes } from '../../shared/format.ts'
 import { DAY_MS, HOUR_MS } from '../clock.ts'
+import { waitForLock } from '../lock.ts'
 import type { Project } from '../project/project.ts'
 import { dropUnusedContent, hasTooManyPacks, mergeSmallPacks, sweepCompaction } from '../store/compaction.ts'
 import { damagedStore } from '../store/objects.ts'
@@ -66,8 +67,22 @@ export async function cleanUp(project: Project, signal?: AbortSignal): Promise<v
     if (state.get().compact_at_ms === retryAtMs) state.set({ ...state.get(), compact_at_ms: null })
     project.journal.changed()
   } else if (hasTooManyPacks(store)) {
-    await mergeSmallPacks(project, signal)
+    await mergeSmallPacks(project, signal, (removed, merged) => {
+      for (const root of project.roots()) root.scanCache.followMerge(removed, merged)
+    })
   }
+}
+
+/** Applies retention, and makes the store as small as it can be. Saves go on meanwhile. */
+export async function compactNow(project: Project): Promise<{ before_bytes: number; after_bytes: number }> {
+  const before_bytes = project.store.sizeBytes()
+  const { signal } = project.stopping
+  const lock = await waitForLock(project.layout.cleanupLock)
+  await cleanUp(project, signal)
+    .then(() => dropUnusedContent(project, signal, true))
+    .finally(lock.release)
+  project.journal.changed()
+  return { before_bytes, after_bytes: project.store.sizeBytes() }
 }
 
 /** A card on the board keeps its diff, and its way back to before the task. */

@@ -3,6 +3,7 @@ import type { GitObject, ObjectReader, ObjectType, ObjectWriter, Oid } from '../
 
 /** New objects, held in memory over the stored ones, so that a plan leaves nothing in the store. */
 export class DraftObjects implements ObjectReader, ObjectWriter {
+  readonly era = {}
   readonly #stored: ObjectReader
   readonly #added = new Map<Oid, GitObject>()
 

@@ -12,9 +12,10 @@ import { save } from './save.ts'
 export async function takeCheckpoint(project: Project, root: Root, text = ''): Promise<Metadata> {
   const description = text.trim() || null
   const reason = description?.split(/[\r\n]/)[0]?.slice(0, 200) ?? 'Manual checkpoint'
-  const { metadata } = await project.writes.run((lock) =>
-    save(project, root, lock, { label: { trigger: 'manual', reason, description } }),
-  )
+  const { metadata } = await project.writes.run((lock) => {
+    root.recheck(null)
+    return save(project, root, lock, { label: { trigger: 'manual', reason, description } })
+  })
   return metadata
 }
 

@@ -56,13 +56,17 @@ export async function save(project: Project, root: Root, lock: HeldLock, request
 async function saveInto(batch: Batch, project: Project, root: Root, request: SaveRequest): Promise<Snapshot> {
   const { label: asked, afterRestore = false } = request
   const now = await capture(project, root, batch, request.extra, request.isIdle)
-  const drafts = new Drafts(project, root)
   const settings = project.settings.values
   const last = root.newest()
   if (!last && now.rootMode === null) throw missingFolder(root)
   const sinceLast = await compare(project, batch.objects, last?.tree ?? EMPTY_REF, now.tree)
   const switched = last !== undefined && switchedBranch(findRepository(root.path), captureOf(last).head, now.head)
 
+  if (last && !asked && !switched && sameRef(last.tree, now.tree) && !isAnyDue(project, root, last)) {
+    root.hasDeferred = now.hasDeferred
+    return last
+  }
+  const drafts = new Drafts(project, root)
   // A save that someone asked for adds no second entry for a state that already is a checkpoint.
   const isByItself = !asked || asked.trigger === 'destructive_op'
   const isWorthMarking = last?.metadata.kind === 'autosave' || (isByItself && now.rootMode !== null)
@@ -128,6 +132,19 @@ async function saveInto(batch: Batch, project: Project, root: Root, request: Sav
     announce(project, root, saved, last?.record.has_extra ? { ...sinceLast, newlyLeftOut: [] } : sinceLast),
   )
   return saved
+}
+
+/** With the files as they were at the last snapshot, its counter still holds, and nothing needs comparing. */
+function isAnyDue(project: Project, root: Root, { record: { counter } }: Snapshot): boolean {
+  const sinceCheckpointMs = project.clock.now() - Date.parse(root.lastCheckpoint()?.metadata.timestamp ?? '')
+  const counters = {
+    tasks: root.tasksCounted.get(),
+    lines: counter.total,
+    files: 0,
+    sinceCheckpointMs,
+    changed: counter.changed,
+  }
+  return dueLabels(project.settings.values, counters).length > 0
 }
 
 /** Destructive commands in a row on an identical tree share one checkpoint, which is named for the last of them. */

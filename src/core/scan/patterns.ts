@@ -4,6 +4,7 @@ import ignore, { type Ignore } from 'ignore'
 export class Patterns {
   readonly #lines: readonly string[]
   #matcher: Ignore | undefined
+  #sieve: RegExp | undefined
 
   constructor(lines: readonly string[]) {
     this.#lines = lines
@@ -11,7 +12,7 @@ export class Patterns {
 
   /** True if a pattern matches, false if a later `!` pattern takes that back, and undefined if none applies. */
   verdict(path: string, isFolder: boolean): boolean | undefined {
-    if (this.#lines.length === 0) return undefined
+    if (this.#lines.length === 0 || !(this.#sieve ??= sieveFor(this.#lines)).test(path)) return undefined
     this.#matcher ??= ignore({ ignorecase: false, allowRelativePaths: true }).add(this.#lines.filter(compiles))
     const { ignored, unignored } = this.#matcher.test(isFolder ? `${path}/` : path)
     return ignored || (unignored ? false : undefined)
@@ -32,6 +33,25 @@ export class Patterns {
       return new Patterns([`/${leading.join('/')}`]).matches(folder, true)
     })
   }
+}
+
+/** Passes every path that a pattern could match, and few others, in a fraction of the time that the library takes. */
+function sieveFor(lines: readonly string[]): RegExp {
+  const names = lines
+    .filter((line) => line.trim() !== '' && !line.startsWith('#'))
+    .map((line) => line.replace(/^!/, '').trimEnd().replace(/\/+$/, ''))
+    .map((line) => line.slice(line.lastIndexOf('/') + 1))
+  const alternatives = names.map(looseExpression)
+  if (alternatives.includes(null)) return /^/
+  return new RegExp(`(?:^|/)(?:${alternatives.join('|')})(?:/|$)`)
+}
+
+/** Matches at least the names that this glob does. Null for one that is too unusual to be sure of. */
+function looseExpression(glob: string): string | null {
+  const parts = glob.match(/\[\w+\]|(?:[*?]|\\.)+|[^]/g) ?? []
+  const isWild = (part: string): boolean => /^(?:[*?]|\\.)/.test(part)
+  if (glob === '' || parts.filter(isWild).length > 3 || parts.some((part) => /^[[\]\\\ufeff]$/.test(part))) return null
+  return parts.map((part) => (isWild(part) ? '[^/]*' : part.length > 1 ? part : RegExp.escape(part))).join('')
 }
 
 /** Git passes over a pattern that it cannot read; the library throws. */

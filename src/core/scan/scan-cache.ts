@@ -11,16 +11,22 @@ export interface CachedScan {
   readonly packs: readonly string[]
   /** The store's damage list then. If that has changed, some of it may be unreadable. */
   readonly damageKey: string
+  /** What decided the scan besides its patterns and its files. */
+  readonly policy: string
+  readonly indexStamp: string
 }
 
 /** Raise it when the shape of a scan changes: a file with another one fails its check, and is ignored. */
-const LAYOUT_VERSION = 1
+const LAYOUT_VERSION = 2
+
+const WORTH_BYTES_PER_FILE = 50
 
 /** A root's last scan, in memory and on disk. Without it, the next scan reads every file. */
 export class ScanCache {
   readonly #file: string
   #scan: CachedScan | null | undefined
-  #unwritten = false
+  #isUrgent = false
+  #unwrittenBytes = 0
 
   constructor(file: string) {
     this.#file = file
@@ -31,29 +37,38 @@ export class ScanCache {
     return this.#scan
   }
 
-  set(scan: CachedScan): void {
-    this.#unwritten ||=
-      scan.folder !== this.#scan?.folder ||
-      scan.damageKey !== this.#scan.damageKey ||
-      scan.packs.join() !== this.#scan.packs.join()
+  /** `readBytes` is what the next process would have to read again if this scan is not written. */
+  set(scan: CachedScan, readBytes: number): void {
+    const earlier = this.#scan
+    this.#isUrgent ||=
+      !earlier || scan.damageKey !== earlier.damageKey || earlier.packs.some((name) => !scan.packs.includes(name))
+    this.#unwrittenBytes += readBytes
     this.#scan = scan
+  }
+
+  /** These packs were joined into one, and nothing was dropped. */
+  followMerge(removed: readonly string[], merged: string): void {
+    const scan = this.get()
+    if (scan) this.set({ ...scan, packs: [...scan.packs.filter((name) => !removed.includes(name)), merged] }, 0)
   }
 
   /** Makes the next scan read this file, whatever its times say. */
   distrust(path: string): void {
     const scan = this.get()
-    if (scan) this.set({ ...scan, folder: distrust(scan.folder, path.split('/')) })
+    if (scan) this.set({ ...scan, folder: distrust(scan.folder, path.split('/')) }, Infinity)
   }
 
+  /** Writes it only once that costs less than reading the changed files again would. */
   persist(): void {
-    if (!this.#unwritten) return
+    if (!this.#isUrgent && this.#unwrittenBytes <= WORTH_BYTES_PER_FILE * (this.#scan?.folder.filesTotal ?? 0)) return
     try {
       const body = serialize(this.#scan)
       const checksum = Buffer.alloc(4)
       checksum.writeUInt32BE(crc32(body, LAYOUT_VERSION))
       mkdirSync(dirname(this.#file), { recursive: true })
       replaceFile(this.#file, Buffer.concat([checksum, body]), { durable: false })
-      this.#unwritten = false
+      this.#isUrgent = false
+      this.#unwrittenBytes = 0
     } catch {
       // An older scan on disk is still true of the files that it matches.
     }

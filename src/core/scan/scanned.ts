@@ -26,6 +26,8 @@ export interface ScannedFolder extends Folder {
   readonly ref: TreeRef
   /** Identifies the patterns behind each entry's `matched`. */
   readonly rulesKey: string
+  /** Entries that can change with no event, or that lead to one: databases, hard links, and some left-out paths. */
+  readonly volatile: readonly string[]
   readonly filesTotal: number
   readonly leftOutTotal: number
 }
@@ -52,5 +54,5 @@ export function distrust(folder: ScannedFolder, path: readonly string[]): Scanne
   if (!entry) return folder
   const doubted =
     entry.type === 'folder' ? { ...entry, content: distrust(entry.content, rest) } : { ...entry, ctimeMs: NaN }
-  return { ...folder, entries: new Map(folder.entries).set(name, doubted) }
+  return { ...folder, entries: new Map(folder.entries).set(name, doubted), volatile: [...folder.volatile, name] }
 }

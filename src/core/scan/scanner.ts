@@ -1,7 +1,7 @@
 import type { Stats } from 'node:fs'
 import { BelayError } from '../../shared/errors.ts'
 import { counted } from '../../shared/format.ts'
-import { COMPANION_SUFFIXES, databaseOf, isSharedMemoryFile } from '../files/databases.ts'
+import { COMPANION_SUFFIXES, databaseOf, isSharedMemoryFile, looksLikeDatabase } from '../files/databases.ts'
 import { listNames } from '../files/names.ts'
 import { childPath, isGone, lstatOrNull } from '../files/paths.ts'
 import type { Pacer } from '../pacer.ts'
@@ -12,6 +12,8 @@ import { innerScope, rootScope } from './git-scope.ts'
 import { isPathFault, readFile, sameStats, type BlobSink } from './read-file.ts'
 import { isUnchanged, modeOf, type ScannedEntry, type ScannedFolder } from './scanned.ts'
 import type { Place, Selection } from './selection.ts'
+import { Suspects, type ChangeTracker } from './suspects.ts'
+import { record, sameFindings, type Finding, type Visit } from './visit.ts'
 
 export interface ScanOptions {
   readonly selection: Selection
@@ -22,20 +24,18 @@ export interface ScanOptions {
   readonly earlierIsStored: boolean
   /** Whether to leave a changed file out this once. */
   readonly defers: (path: string, stats: Stats) => boolean
+  readonly tracker: ChangeTracker | null
+  /** Whether git's index has changed since the earlier scan. */
+  readonly trackedHasChanged: boolean
   readonly pacer: Pacer
   readonly onProgress: (doneFiles: number) => void
   readonly onWarning: (warning: string) => void
 }
 
-type Finding = ScannedEntry | LeftOut | null
-
-interface Visit {
-  readonly place: Place
-  readonly earlier: ScannedFolder | undefined
-  readonly rulesKey: string
-  readonly entries: Map<string, ScannedEntry>
-  readonly leftOut: Map<string, LeftOut>
-}
+/** Shared, since nearly every folder has none. */
+const NONE: readonly string[] = []
+const NO_LEFT_OUT: ReadonlyMap<string, LeftOut> = new Map()
+const UNSUSPECTED = new Suspects()
 
 const DATABASE_ATTEMPTS = 5
 const MOST_FILES = 1_000_000
@@ -54,33 +54,51 @@ export class Scanner {
     this.#options = options
   }
 
-  scan(rootPath: string, earlier: ScannedFolder | undefined): Promise<ScannedFolder> {
+  /** Whether it met a new hard link, whose file may have changed under its other name with no event. */
+  foundNewLink = false
+
+  /** With `suspects`, all else is taken from the earlier scan unseen. */
+  scan(rootPath: string, earlier: ScannedFolder | undefined, suspects?: Suspects): Promise<ScannedFolder> {
+    const wasWatched = this.#options.tracker?.watch('') ?? false
     const scope = rootScope(rootPath, this.#options.globalIgnoreFile)
     const place = { absolutePath: rootPath, path: '', scope, ignored: false, leftOutFor: null }
-    return this.#folder(place, listNames(rootPath), earlier)
+    return this.#folder(place, listNames(rootPath), earlier, wasWatched ? suspects : undefined)
   }
 
-  async #folder(place: Place, names: readonly string[], earlier: ScannedFolder | undefined): Promise<ScannedFolder> {
+  async #folder(
+    place: Place,
+    names: readonly string[],
+    earlier: ScannedFolder | undefined,
+    given: Suspects | undefined,
+  ): Promise<ScannedFolder> {
     const { selection, pacer, objects, earlierIsStored } = this.#options
-    const visit: Visit = { place, earlier, rulesKey: selection.rulesKey(place), entries: new Map(), leftOut: new Map() }
+    const rulesKey = selection.rulesKey(place)
+    const suspects = earlier?.rulesKey === rulesKey && earlierIsStored && !given?.isDeep ? given : undefined
+    const visit: Visit = { place, earlier, rulesKey, suspects, entries: new Map(), leftOut: new Map(), volatile: [] }
     const databases = new Set(names.map(databaseOf).filter((name) => name !== null && names.includes(name)))
 
     for (const name of names) {
+      const trusted = suspects && !databases.has(name) && this.#trusted(visit, suspects, name)
+      if (trusted) {
+        visit.entries.set(name, trusted)
+        this.#doneFiles += trusted.type === 'folder' ? trusted.content.filesTotal : 1
+        continue
+      }
       if (pacer.due) {
         this.#options.onProgress(this.#doneFiles)
         await pacer.pause()
       }
       if (databases.has(name)) {
         await this.#database(visit, name)
-      } else if (!isRestoreTemporary(name) && !(databaseOf(name) !== null && databases.has(databaseOf(name)))) {
+      } else if (!isRestoreTemporary(name) && !(databases.size > 0 && databases.has(databaseOf(name)))) {
         const finding = this.#entry(visit, name, false)
         record(visit, name, finding instanceof Promise ? await finding : finding)
       }
     }
 
-    const { entries, leftOut, rulesKey } = visit
+    const { entries, leftOut } = visit
     const isSame = earlier && earlierIsStored && sameFindings(earlier, visit)
-    if (isSame && earlier.rulesKey === rulesKey) return earlier
+    if (isSame && earlier.rulesKey === rulesKey && earlier.volatile.length === visit.volatile.length) return earlier
     let filesTotal = 0
     let leftOutTotal = leftOut.size
     for (const entry of entries.values()) {
@@ -88,11 +106,31 @@ export class Scanner {
       leftOutTotal += entry.type === 'folder' ? entry.content.leftOutTotal : 0
     }
     const ref = isSame ? earlier.ref : writeFolder(objects, visit)
-    return { entries, leftOut, ref, rulesKey, filesTotal, leftOutTotal }
+    const volatile = visit.volatile.length > 0 ? visit.volatile : NONE
+    return {
+      entries,
+      leftOut: leftOut.size > 0 ? leftOut : NO_LEFT_OUT,
+      ref,
+      rulesKey,
+      volatile,
+      filesTotal,
+      leftOutTotal,
+    }
+  }
+
+  /** The earlier finding, if nothing suggests that it has changed. */
+  #trusted({ earlier }: Visit, suspects: Suspects, name: string): ScannedEntry | undefined {
+    const known = earlier?.entries.get(name)
+    if (!known || suspects.inside.has(name) || earlier?.volatile.includes(name) || databaseOf(name) !== null)
+      return undefined
+    // What git tracks decides what is saved inside a left-out folder.
+    const dependsOnGit = known.ignored || (known.type === 'folder' && known.content.leftOutTotal > 0)
+    return this.#options.trackedHasChanged && dependsOnGit ? undefined : known
   }
 
   /** Reads a SQLite database and its companions until none of them has changed during the reading of the others. */
   async #database(visit: Visit, name: string): Promise<void> {
+    visit.volatile.push(name)
     const companions = COMPANION_SUFFIXES.map((suffix) => name + suffix)
     const watched = [name, ...companions.filter((companion) => !isSharedMemoryFile(companion))]
     const statAll = () => watched.map((member) => statOrFault(`${visit.place.absolutePath}/${member}`))
@@ -125,8 +163,11 @@ export class Scanner {
     const isFolder = stats.isDirectory()
     const rulesHold = known && visit.earlier?.rulesKey === visit.rulesKey && (known.type === 'folder') === isFolder
     const matched = rulesHold ? known.matched : selection.match(visit.place, name, isFolder)
-    if (isFolder) return this.#subfolder(visit.place, name, { mode: modeOf(stats), matched }, known)
+    if (isFolder) return this.#subfolder(visit, name, { mode: modeOf(stats), matched }, known)
 
+    if (known?.type === 'folder') this.#options.tracker?.unwatch(childPath(visit.place.path, name))
+    if (stats.nlink > 1 || looksLikeDatabase(name)) visit.volatile.push(name)
+    this.foundNewLink ||= stats.nlink > 1 && visit.earlier?.volatile.includes(name) !== true
     const verdict = selection.judgeFile(visit.place, name, stats, matched, partOfSavedDatabase)
     if (verdict.leftOut !== null) return { reason: verdict.leftOut, folder: false }
     if (++this.#doneFiles > MOST_FILES) throw tooManyFiles()
@@ -140,6 +181,7 @@ export class Scanner {
   }
 
   async #read(absolutePath: string, ignored: boolean, matched: number): Promise<Finding> {
+    if (this.#options.objects.isBacklogged) await this.#options.objects.drain()
     const outcome = await readFile(absolutePath, this.#options.sink)
     if (outcome === 'gone') return null
     if (typeof outcome === 'string') return { reason: outcome, folder: false }
@@ -160,22 +202,32 @@ export class Scanner {
   }
 
   async #subfolder(
-    outer: Place,
+    { place: outer, suspects }: Visit,
     name: string,
     { mode, matched }: { readonly mode: number; readonly matched: number },
     known: ScannedEntry | undefined,
   ): Promise<Finding> {
     const absolutePath = `${outer.absolutePath}/${name}`
+    const path = childPath(outer.path, name)
+    const { tracker } = this.#options
     let listed: string[] | undefined
-    const names = (): string[] => (listed ??= listNames(absolutePath))
+    let wasWatched = false
+    const names = (): string[] => {
+      // The watch comes first, so that nothing can change unseen between the two.
+      if (!listed) wasWatched = tracker?.watch(path) ?? false
+      return (listed ??= listNames(absolutePath))
+    }
     let place: Place
     try {
       const verdict = this.#options.selection.judgeFolder(outer, name, matched, names)
-      if (verdict.leftOut !== null) return { reason: verdict.leftOut, folder: true }
+      if (verdict.leftOut !== null) {
+        tracker?.unwatch(path)
+        return { reason: verdict.leftOut, folder: true }
+      }
       const scope = innerScope(outer.scope, { name, absolutePath, names: names() }, this.#options.globalIgnoreFile)
       place = {
         absolutePath,
-        path: childPath(outer.path, name),
+        path,
         scope,
         ignored: verdict.ignored,
         leftOutFor: verdict.leftOutFor,
@@ -186,7 +238,12 @@ export class Scanner {
       throw error
     }
     const earlier = known?.type === 'folder' ? known : undefined
-    const content = await this.#folder(place, names(), earlier?.content)
+    const content = await this.#folder(
+      place,
+      names(),
+      earlier?.content,
+      suspects && wasWatched ? (suspects.inside.get(name) ?? UNSUSPECTED) : undefined,
+    )
     const { ignored } = place
     const isSame = earlier?.content === content && earlier.mode === mode && earlier.ignored === ignored
     return isSame && earlier.matched === matched
@@ -206,21 +263,4 @@ function statOrFault(path: string): Stats | 'unreadable' | null {
 
 function sameOrBothAbsent(a: Stats | 'unreadable' | null | undefined, b: Stats | 'unreadable' | null): boolean {
   return a && b && typeof a === 'object' && typeof b === 'object' ? sameStats(a, b) : a === b
-}
-
-function record({ entries, leftOut }: Visit, name: string, finding: Finding): void {
-  if (finding && 'type' in finding) entries.set(name, finding)
-  else entries.delete(name)
-  if (finding && 'reason' in finding) leftOut.set(name, finding)
-  else leftOut.delete(name)
-}
-
-function sameFindings(earlier: ScannedFolder, { entries, leftOut }: Visit): boolean {
-  if (earlier.entries.size !== entries.size || earlier.leftOut.size !== leftOut.size) return false
-  for (const [name, entry] of entries) if (earlier.entries.get(name) !== entry) return false
-  for (const [name, { reason, folder }] of leftOut) {
-    const before = earlier.leftOut.get(name)
-    if (before?.reason !== reason || before.folder !== folder) return false
-  }
-  return true
 }

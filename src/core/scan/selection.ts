@@ -49,8 +49,9 @@ export class Selection {
     this.#patternsKey = JSON.stringify([options.rules.include, options.rules.exclude])
   }
 
-  rulesKey({ scope }: Place): string {
-    return `${scope.fingerprint}:${scope.path}:${this.#patternsKey}`
+  /** While this stays the same, so do the verdicts on a folder's unchanged entries. */
+  rulesKey({ scope, ignored, leftOutFor }: Place): string {
+    return `${scope.fingerprint}:${scope.path}:${ignored}:${leftOutFor}:${this.#patternsKey}`
   }
 
   match(place: Place, name: string, isFolder: boolean): number {

@@ -43,7 +43,11 @@ export function hasTooManyPacks(store: Store, factor = 1): boolean {
 }
 
 /** Joins the small packs into one. It drops nothing, and its cost follows the recent changes, not the project. */
-export async function mergeSmallPacks(context: CompactionContext, signal?: AbortSignal): Promise<void> {
+export async function mergeSmallPacks(
+  context: CompactionContext,
+  signal?: AbortSignal,
+  onMerged?: (removed: readonly string[], merged: string) => void,
+): Promise<void> {
   const largestFirst = context.store.objects.packs.toSorted((a, b) => b.sizeBytes - a.sizeBytes)
   // A pack stays if it outweighs all smaller ones together, so each byte is rewritten only a few times.
   const firstSmall = largestFirst.findIndex(
@@ -53,18 +57,25 @@ export async function mergeSmallPacks(context: CompactionContext, signal?: Abort
   const small = largestFirst.slice(firstSmall)
   const oids = small.flatMap(({ index }) => Array.from({ length: index.count }, (_, position) => index.oidAt(position)))
   await repack(context, { options: [], oids, roomBytes: totalBytes(small), signal }, (merged) => {
-    removePacks(
-      context.store,
-      small.map(({ name }) => name),
-      [merged.name],
-    )
+    const names = small.map(({ name }) => name)
+    removePacks(context.store, names, [merged.name])
+    onMerged?.(names, merged.name)
   })
 }
 
-/** Rewrites the store without the content that no snapshot holds any more. */
-export async function dropUnusedContent(context: CompactionContext, signal?: AbortSignal): Promise<void> {
+/** Rewrites the store without the content that no snapshot holds any more. `isThorough` also compresses all of it again. */
+export async function dropUnusedContent(
+  context: CompactionContext,
+  signal?: AbortSignal,
+  isThorough = false,
+): Promise<void> {
   const { store } = context
-  const job = { options: ['--revs', '--all'], oids: [], roomBytes: store.sizeBytes(), signal }
+  const job = {
+    options: ['--revs', '--all', ...(isThorough ? ['--no-reuse-object'] : [])],
+    oids: [],
+    roomBytes: store.sizeBytes(),
+    signal,
+  }
   await repack(context, job, async (kept) => {
     // A save made while git was packing may have reused content that looked unused then.
     const rescued = new PackWriter(store.objects)

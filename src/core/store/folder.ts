@@ -1,6 +1,7 @@
 import { childPath } from '../files/paths.ts'
 import { GIT_MODES, readTree, writeTree, type TreeItem } from './git-objects.ts'
 import { damagedStore, EMPTY_TREE, type ObjectReader, type ObjectWriter, type Oid } from './objects.ts'
+import { Recent } from './recent.ts'
 import { originalName, storedName } from './stored-names.ts'
 
 /**
@@ -84,6 +85,16 @@ export function byName<T>(items: Iterable<readonly [string, T]>): (readonly [str
 /** The prefix keeps a subfolder's notes from meeting `notes.json`. */
 const subfolderNotesName = (stored: string): string => `in-${stored}`
 
+const REMEMBERED_ENTRIES = 30_000
+const parsed = new WeakMap<object, Recent<Folder>>()
+
+/** Successive saves compare the same few folders, and parsing one costs far more than comparing it. */
+function remembered({ era }: ObjectReader): Recent<Folder> {
+  const folders = parsed.get(era) ?? new Recent<Folder>(REMEMBERED_ENTRIES, ({ entries }) => entries.size + 5)
+  parsed.set(era, folders)
+  return folders
+}
+
 export function writeFolder(writer: ObjectWriter, folder: Folder): TreeRef {
   const items: TreeItem[] = []
   const noteItems: TreeItem[] = []
@@ -108,6 +119,11 @@ export function writeFolder(writer: ObjectWriter, folder: Folder): TreeRef {
 }
 
 export function readFolder(reader: ObjectReader, ref: TreeRef): Folder {
+  const key = ref.tree + (ref.notes ?? '')
+  return remembered(reader).get(key) ?? remembered(reader).add(key, parseFolder(reader, ref))
+}
+
+function parseFolder(reader: ObjectReader, ref: TreeRef): Folder {
   const noteOids = new Map((ref.notes ? readTree(reader, ref.notes) : []).map(({ name, oid }) => [name, oid]))
   const notesOid = noteOids.get(NOTES_FILE)
   const notes = notesOid ? (JSON.parse(reader.read(notesOid).body.toString()) as Notes) : undefined

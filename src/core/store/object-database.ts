@@ -17,6 +17,7 @@ interface Location {
 export class ObjectDatabase implements ObjectReader {
   readonly packFolder: string
   readonly damage: DamageList
+  era = {}
   readonly #folder: string
   /** Largest first, since most objects are there. */
   #packs: readonly PackReader[] = []
@@ -34,6 +35,7 @@ export class ObjectDatabase implements ObjectReader {
 
   /** Picks up packs that were added or removed. One that cannot be opened counts as absent. */
   refresh(): void {
+    const damageKey = this.damage.key
     this.damage.reload()
     const files = new Set(readdirSync(this.packFolder))
     const open = new Map(this.#packs.map((pack) => [pack.name, pack]))
@@ -49,6 +51,7 @@ export class ObjectDatabase implements ObjectReader {
       }
     }
     for (const gone of open.values()) release(gone)
+    if (open.size > 0 || this.damage.size > 0 || damageKey !== this.damage.key) this.era = {}
     this.#packs = packs.toSorted((a, b) => b.index.count - a.index.count)
   }
 
@@ -123,6 +126,7 @@ export class ObjectDatabase implements ObjectReader {
 
   /** Opens every pack again, since an index that is held in memory hides damage to its file. */
   reopen(): void {
+    this.era = {}
     this.close()
     this.refresh()
   }

@@ -14,6 +14,8 @@ export interface ObjectReader {
   /** Throws if the object is missing or does not match its id. */
   readonly read: (oid: Oid) => GitObject
   readonly sizeOf: (oid: Oid) => number
+  /** Replaced whenever objects may have been lost, so that nothing remembered of them outlives them. */
+  readonly era: object
 }
 
 export interface ObjectWriter {

@@ -2,15 +2,20 @@ import { createHash } from 'node:crypto'
 import { closeSync, fsyncSync, ftruncateSync, openSync, renameSync, writeSync } from 'node:fs'
 import { join } from 'node:path'
 import { pipeline } from 'node:stream/promises'
-import { crc32, createDeflate, deflateSync, inflateSync } from 'node:zlib'
+import { promisify } from 'node:util'
+import { crc32, createDeflate, deflate, deflateSync, inflateSync } from 'node:zlib'
 import { discard, replaceFile, temporaryPath } from '../files/durable.ts'
 import type { ObjectDatabase } from './object-database.ts'
 import { hashObject, LARGE_OBJECT_BYTES, startHash } from './objects.ts'
 import type { GitObject, ObjectReader, ObjectType, ObjectWriter, Oid } from './objects.ts'
 import { decodeEntryHeader, encodeEntryHeader, PACK_HEADER_BYTES, readRange } from './pack-entry.ts'
 import { encodePackIndex, type IndexedObject } from './pack-index.ts'
+import { Recent } from './recent.ts'
 
 const BUFFER_BYTES = 4 * 1024 * 1024
+/** Smaller objects cost more to hand to another thread than to compress. */
+const POOLED_FROM_BYTES = 12 * 1024
+const MOST_POOLED_BYTES = 8 * 1024 * 1024
 const SAMPLE_BYTES = 32 * 1024
 
 interface WrittenObject extends IndexedObject {
@@ -31,6 +36,11 @@ export class PackWriter implements ObjectReader, ObjectWriter {
   readonly #database: ObjectDatabase
   readonly #file: string
   readonly #objects = new Map<Oid, WrittenObject>()
+  /** Objects that other threads are compressing. */
+  readonly #pooled = new Map<Oid, { readonly object: GitObject; readonly compressed: Promise<Buffer | null> }>()
+  /** A save reads back what it has just written, to compare it. */
+  readonly #fresh = new Recent<GitObject>(BUFFER_BYTES, ({ body }) => body.length)
+  #pooledBytes = 0
   #descriptor: number | undefined
   #buffered: Buffer[] = []
   #flushedTo = PACK_HEADER_BYTES
@@ -41,19 +51,42 @@ export class PackWriter implements ObjectReader, ObjectWriter {
     this.#file = temporaryPath(database.packFolder)
   }
 
+  get era(): object {
+    return this.#database.era
+  }
+
   has(oid: Oid): boolean {
-    return this.#objects.has(oid) || this.#database.has(oid)
+    return this.isNew(oid) || this.#database.has(oid)
   }
 
   /** Whether the object is in this pack, which the database cannot read yet. */
   isNew(oid: Oid): boolean {
-    return this.#objects.has(oid)
+    return this.#objects.has(oid) || this.#pooled.has(oid)
   }
 
   add(type: ObjectType, body: Buffer): Oid {
     const oid = hashObject(type, body)
-    if (!this.has(oid)) this.#write(oid, { type, body })
+    if (this.has(oid)) return oid
+    if (this.#end < BUFFER_BYTES) this.#fresh.add(oid, { type, body })
+    // A small save is over before another thread could be of help.
+    if (body.length < POOLED_FROM_BYTES || this.#end < BUFFER_BYTES) this.#write(oid, { type, body })
+    else this.#pool(oid, { type, body })
     return oid
+  }
+
+  /** Whether to `drain` before adding more. */
+  get isBacklogged(): boolean {
+    return this.#pooledBytes > MOST_POOLED_BYTES
+  }
+
+  /** Writes what other threads have compressed, and leaves them enough to go on with. */
+  async drain(): Promise<void> {
+    for (const [oid, { object, compressed }] of this.#pooled) {
+      if (this.#pooledBytes <= MOST_POOLED_BYTES / 2) return
+      this.#write(oid, object, await compressed)
+      this.#pooled.delete(oid)
+      this.#pooledBytes -= object.body.length
+    }
   }
 
   /** Stores a blob from its pieces, which must add up to `sizeBytes`. `sample` is its start. */
@@ -66,25 +99,29 @@ export class PackWriter implements ObjectReader, ObjectWriter {
 
   /** Copies an object from a database, whether or not this writer's database holds it. */
   async copy(source: ObjectDatabase, oid: Oid): Promise<void> {
-    if (this.#objects.has(oid)) return
+    if (this.isNew(oid)) return
     const sizeBytes = source.sizeOf(oid)
     if (sizeBytes <= LARGE_OBJECT_BYTES) this.#write(oid, source.read(oid))
     else await this.#writeLarge(sizeBytes, Buffer.alloc(0), source.stream(oid))
   }
 
   read(oid: Oid): GitObject {
+    const fresh = this.#fresh.get(oid)
+    if (fresh) return fresh
     const written = this.#objects.get(oid)
-    if (!written) return this.#database.read(oid)
+    if (!written) return this.#pooled.get(oid)?.object ?? this.#database.read(oid)
     const bytes = readRange(this.#flush(), written.offset, written.end)
     return { type: written.type, body: inflateSync(bytes.subarray(decodeEntryHeader(bytes).headerBytes)) }
   }
 
   sizeOf(oid: Oid): number {
-    return this.#objects.get(oid)?.sizeBytes ?? this.#database.sizeOf(oid)
+    return this.#objects.get(oid)?.sizeBytes ?? this.#pooled.get(oid)?.object.body.length ?? this.#database.sizeOf(oid)
   }
 
   /** Makes the pack durable and returns its name, or null if it is empty. The index goes last: it publishes the pack. */
   finish(): string | null {
+    for (const [oid, { object }] of this.#pooled) this.#write(oid, object)
+    this.#pooled.clear()
     if (this.#objects.size === 0) return null
     const descriptor = this.#flush()
     const header = Buffer.from('PACK\0\0\0\x02\0\0\0\0', 'latin1')
@@ -119,10 +156,18 @@ export class PackWriter implements ObjectReader, ObjectWriter {
     }
   }
 
-  #write(oid: Oid, { type, body }: GitObject): void {
+  #pool(oid: Oid, object: GitObject): void {
+    const { body } = object
+    // With room for the whole result, it takes one turn on the other thread.
+    const options = { level: compressionLevel(body), chunkSize: body.length + (body.length >> 6) }
+    this.#pooled.set(oid, { object, compressed: promisify(deflate)(body, options).catch(() => null) })
+    this.#pooledBytes += body.length
+  }
+
+  #write(oid: Oid, { type, body }: GitObject, ready: Buffer | null = null): void {
     const offset = this.#end
     const header = encodeEntryHeader(type, body.length)
-    const compressed = deflateSync(body, { level: compressionLevel(body) })
+    const compressed = ready ?? deflateSync(body, { level: compressionLevel(body) })
     this.#append(header)
     this.#append(compressed)
     const crc = crc32(compressed, crc32(header))

@@ -29,3 +29,8 @@ export function whyNoEvents(folder: string, env: Environment, platform = process
 export function pollEveryMs(lastScanMs: number): number {
   return Math.min(60_000, Math.max(3000, 20 * lastScanMs))
 }
+
+/** Only inotify gives every event, and in order. */
+export function canTrackExactly(folder: string, env: Environment, platform = process.platform): boolean {
+  return platform === 'linux' && env.BELAY_WATCHER !== 'chokidar' && whyNoEvents(folder, env, platform) === null
+}

@@ -1,4 +1,5 @@
 import { Summarizer } from '../../agents/summaries/summarizer.ts'
+import { hasWorkUnderWay } from '../../core/board/concerns.ts'
 import { HOUR_MS, MINUTE_MS } from '../../core/clock.ts'
 import type { Chores } from '../../core/project/chores.ts'
 import type { Project } from '../../core/project/project.ts'
@@ -12,6 +13,8 @@ import type { Watch } from '../project-session.ts'
 import { RootWatch } from './root-watch.ts'
 
 const TICK_MS = 1000
+/** With nothing going on, a slower pace does. Any event or call brings the quick one back at once. */
+const IDLE = { afterMs: 20_000, tickMs: 5000 }
 const PERSIST_SCANS_EVERY_MS = 2 * MINUTE_MS
 
 /** Watches every root of a project, follows its settings and worktrees, and keeps its chores done. */
@@ -25,6 +28,8 @@ export class ProjectWatch implements Watch {
   #settingsKey: string | undefined
   #snapshots: unknown
   #verifying: Promise<void> | undefined
+  #activeAtMs = performance.now()
+  #ticker: { readonly timer: NodeJS.Timeout; readonly paceMs: number } | undefined
   #isStopped = false
 
   constructor(project: Project, chores: Chores, board: BoardKeeper) {
@@ -39,8 +44,8 @@ export class ProjectWatch implements Watch {
     await sweepLeftovers(project)
     await sweepScratch(project).catch(() => undefined)
     if (this.#isStopped) return
+    this.#setPace(TICK_MS)
     this.#timers.push(
-      setInterval(() => this.#tick(), TICK_MS),
       setInterval(() => project.persistScans(), PERSIST_SCANS_EVERY_MS),
       setInterval(() => void this.#hourly(), HOUR_MS),
       // Not at once: the user may have opened Belay to get something back.
@@ -51,12 +56,18 @@ export class ProjectWatch implements Watch {
     await Promise.all(this.#followRoots())
   }
 
+  /** Lets the baseline's scan set up the watches, which spares a second scan. */
+  prepare(): void {
+    for (const root of this.#project.roots()) this.#watchOf(root).attach()
+  }
+
   problems(): Problem[] {
     return [...this.#roots.values()].flatMap(({ problem }) => problem ?? [])
   }
 
   notice(): void {
     if (this.#isStopped) return
+    this.#wake()
     const project = this.#project
     const settingsKey = JSON.stringify([project.settings.values, project.offSwitch()])
     const settingsChanged = settingsKey !== this.#settingsKey
@@ -72,7 +83,7 @@ export class ProjectWatch implements Watch {
 
   async stop(): Promise<void> {
     this.#isStopped = true
-    for (const timer of this.#timers) clearInterval(timer)
+    for (const timer of [...this.#timers, this.#ticker?.timer]) clearInterval(timer)
     this.#project.work.cancel()
     await Promise.all(Array.from(this.#roots.values(), (watch) => watch.stop()))
     await Promise.all([this.#summarizer.run(), this.#verifying])
@@ -84,13 +95,35 @@ export class ProjectWatch implements Watch {
     if (!this.#isStopped) await this.#chores.tidy()
   }
 
+  #wake(): void {
+    this.#activeAtMs = performance.now()
+    if (this.#ticker) this.#setPace(TICK_MS)
+  }
+
+  #setPace(paceMs: number): void {
+    if (this.#isStopped || this.#ticker?.paceMs === paceMs) return
+    clearInterval(this.#ticker?.timer)
+    this.#ticker = { timer: setInterval(() => this.#tick(), paceMs), paceMs }
+  }
+
   #tick(): void {
+    const isIdle =
+      performance.now() - this.#activeAtMs > IDLE.afterMs &&
+      this.problems().length === 0 &&
+      !hasWorkUnderWay(this.#project)
+    this.#setPace(isIdle ? IDLE.tickMs : TICK_MS)
     // Reading the settings is what finds an edit to their file, even when it is left out or saves are off.
     this.#project.settings.view()
     if (this.#followRoots().length > 0) this.#project.journal.changed()
     for (const watch of this.#roots.values()) watch.tick()
     this.#board.tick(TICK_MS)
     this.#chores.followGit()
+  }
+
+  #watchOf(root: Root): RootWatch {
+    const watch = this.#roots.get(root) ?? new RootWatch(this.#project, root, () => this.#wake())
+    this.#roots.set(root, watch)
+    return watch
   }
 
   /** Starts watching new roots, and returns the promises of those starts. */
@@ -100,10 +133,9 @@ export class ProjectWatch implements Watch {
       if (!roots.includes(root) && this.#roots.delete(root)) void watch.stop()
     }
     return roots
-      .filter((root) => !this.#roots.has(root))
+      .filter((root) => !this.#roots.get(root)?.hasStarted)
       .map((root) => {
-        const watch = new RootWatch(this.#project, root)
-        this.#roots.set(root, watch)
+        const watch = this.#watchOf(root)
         return watch.start()
       })
   }

@@ -1,5 +1,5 @@
 import { MINUTE_MS } from '../../core/clock.ts'
-import { childPath, lstatOrNull } from '../../core/files/paths.ts'
+import { childPath } from '../../core/files/paths.ts'
 import type { Project } from '../../core/project/project.ts'
 import type { Root } from '../../core/project/root.ts'
 import { saveIfDue } from '../../core/save/requests.ts'
@@ -7,8 +7,10 @@ import { isTimeUp } from '../../core/save/triggers.ts'
 import type { ScannedFolder } from '../../core/scan/scanned.ts'
 import { toReport } from '../../shared/errors.ts'
 import type { Problem } from '../../shared/projects.ts'
-import { watchFiles, type FileWatcher } from './file-watcher.ts'
-import { pollEveryMs, whyNoEvents } from './polling.ts'
+import { watchWithChokidar } from './chokidar-watcher.ts'
+import { ExactWatcher } from './exact-watcher.ts'
+import { identityOf, type FileWatcher, type WatchEvents } from './file-watcher.ts'
+import { canTrackExactly, pollEveryMs, whyNoEvents } from './polling.ts'
 import { QuietTimer } from './quiet-timer.ts'
 
 /** Watchers drop events silently, so an idle root is scanned now and then all the same. */
@@ -18,12 +20,28 @@ const LOOK_AGAIN_SOON_MS = 15_000
 /** One change with no event may be a write through a memory map. */
 const SILENT_CHANGES_TO_POLL = 2
 
+const EXACT = 'exact'
+
 /** Decides when to look at one root. What a look leads to is the triggers' business. */
 export class RootWatch {
   problem: Problem | null = null
+  hasStarted = false
   readonly #project: Project
   readonly #root: Root
   readonly #quiet = new QuietTimer(() => void this.look())
+  readonly #onActivity: () => void
+  readonly #events: WatchEvents = {
+    onChange: () => {
+      this.#silentChanges = 0
+      this.touch()
+      this.#onActivity()
+    },
+    onError: (error) =>
+      this.#fallBackToPolling(
+        toReport(error).message,
+        ' On Linux, raising fs.inotify.max_user_watches and restarting Belay may fix this.',
+      ),
+  }
   #watching: { readonly key: string; readonly watcher: FileWatcher } | null = null
   #folderIdentity: string | null = null
   #looking: Promise<void> | null = null
@@ -37,13 +55,16 @@ export class RootWatch {
   #hasFailed = false
   #isStopped = false
 
-  constructor(project: Project, root: Root) {
+  constructor(project: Project, root: Root, onActivity: () => void) {
+    this.#onActivity = onActivity
     this.#project = project
     this.#root = root
   }
 
   /** The first look finds what changed while nobody watched, and what not to watch. */
   async start(): Promise<void> {
+    this.hasStarted = true
+    this.attach()
     this.#folderIdentity = identityOf(this.#root.path)
     await this.look()
     await this.#watching?.watcher.ready
@@ -52,7 +73,7 @@ export class RootWatch {
   /** Asks for a look after the next quiet spell. */
   touch(): void {
     this.#isPrompted = true
-    if (!this.#isStopped) this.#quiet.touch()
+    if (this.hasStarted && !this.#isStopped) this.#quiet.touch()
   }
 
   look(): Promise<void> {
@@ -81,6 +102,7 @@ export class RootWatch {
         : this.#hasFailed || this.#root.hasDeferred || this.#silentChanges > 0
           ? LOOK_AGAIN_SOON_MS
           : RESCAN_EVERY_MS
+    if (Math.abs(idleMs) >= patienceMs) this.#root.changes?.suspect('')
     if (Math.abs(idleMs) >= patienceMs || (!this.#hasFailed && this.#isTimeUp())) void this.look()
   }
 
@@ -88,6 +110,7 @@ export class RootWatch {
     this.#isStopped = true
     this.#quiet.cancel()
     await this.#looking
+    this.#root.changes = null
     await this.#watching?.watcher.close()
   }
 
@@ -123,8 +146,18 @@ export class RootWatch {
     return wasUpAt(this.#project.clock.now()) && !wasUpAt(this.#lookedAtMs)
   }
 
-  /** Watches the folders that are saved, and no others. */
+  /** The exact watcher is told by each scan what to watch, so it must be there before the first. */
+  attach(): void {
+    const { env, layout } = this.#project
+    if (this.#watching || !canTrackExactly(this.#root.path, env)) return
+    const watcher = new ExactWatcher(this.#root.path, layout.cookies(this.#root.id), this.#events)
+    this.#root.changes = watcher
+    this.#watching = { key: EXACT, watcher }
+  }
+
+  /** Has chokidar watch the folders that are saved, and no others. */
   async #alignWatcher(): Promise<void> {
+    if (this.#watching?.key === EXACT) return
     const scan = this.#root.scanCache.get()
     const identity = identityOf(this.#root.path)
     const skipped = scan ? [...leftOutFolders(scan.folder, '')] : []
@@ -136,18 +169,7 @@ export class RootWatch {
     if (key === undefined) return
     const silence = whyNoEvents(this.#root.path, this.#project.env)
     if (silence) this.#fallBackToPolling(silence)
-    const watcher = watchFiles(this.#root.path, {
-      skipped: new Set(skipped),
-      onChange: () => {
-        this.#silentChanges = 0
-        this.touch()
-      },
-      onError: (error) =>
-        this.#fallBackToPolling(
-          toReport(error).message,
-          ' On Linux, raising fs.inotify.max_user_watches and restarting Belay may fix this.',
-        ),
-    })
+    const watcher = await watchWithChokidar(this.#root.path, new Set(skipped), this.#events)
     this.#watching = { key, watcher }
     // It saw nothing between the scan and its own start.
     void watcher.ready.then(() => this.touch())
@@ -165,20 +187,13 @@ export class RootWatch {
   }
 
   #fallBackToPolling(cause: string, remedy = ''): void {
+    // From here on, every save scans.
+    this.#root.changes = null
     if (this.problem) return
     const message = `Belay cannot watch all of ${this.#root.path}: ${cause}.`
     const hint = `It polls instead: it scans every few seconds, and always before a command.${remedy}`
     this.problem = { kind: 'watcher', message, hint }
     this.#project.journal.record({ kind: 'protection', level: 'warning', message, detail: hint, root: this.#root.path })
-  }
-}
-
-function identityOf(folder: string): string | null {
-  try {
-    const stats = lstatOrNull(folder)
-    return stats?.isDirectory() ? `${stats.dev}:${stats.ino}:${stats.birthtimeMs}` : null
-  } catch {
-    return null
   }
 }
 

@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import { counted } from '../../shared/format.ts'
+import { counted, formatBytes } from '../../shared/format.ts'
 import type { StoreCheck } from '../../shared/store-check.ts'
 import { EXIT } from '../exit-codes.ts'
 import { examples } from '../options.ts'
@@ -47,7 +47,20 @@ async function verify({ call, dir, yes }: Session, forget: boolean): Promise<Rep
   return { json: check, text: damageLines(check) }
 }
 
-export function addVerifyCommand(program: Command, run: Runner): void {
+async function compact({ call, dir }: Session): Promise<Reply> {
+  const sizes = await withProgress('Compacting', call('store.compact', { dir }))
+  return {
+    json: sizes,
+    text: [`The store took ${formatBytes(sizes.before_bytes)}, and now takes ${formatBytes(sizes.after_bytes)}.`],
+  }
+}
+
+export function addStoreCommands(program: Command, run: Runner): void {
+  program
+    .command('compact')
+    .description('make the store as small as it can be')
+    .action(() => run(compact))
+
   program
     .command('verify')
     .description('read every checkpoint back, and name any that is damaged')

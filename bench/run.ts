@@ -1,0 +1,35 @@
+import { execFileSync } from 'node:child_process'
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs'
+import { cpus, tmpdir, totalmem } from 'node:os'
+import { join } from 'node:path'
+import { compare } from './compare.ts'
+import { idle, largeFile } from './footprint.ts'
+import { scaling } from './scaling.ts'
+import { HAS_JJ } from './support/peers.ts'
+
+const PARTS: Readonly<Record<string, (base: string) => Promise<void>>> = {
+  small: (base) => compare(base, 'small'),
+  large: (base) => compare(base, 'large'),
+  idle,
+  file: largeFile,
+  scaling,
+}
+
+const asked = process.argv.slice(2)
+if (asked.some((name) => !Object.hasOwn(PARTS, name))) {
+  console.error(`The parts are: ${Object.keys(PARTS).join(', ')}. With none named, all of them run.`)
+  process.exit(2)
+}
+const versions = ['git', ...(HAS_JJ ? ['jj'] : [])].map((tool) =>
+  execFileSync(tool, ['--version'], { encoding: 'utf8' }).trim(),
+)
+console.log(
+  `${cpus().length} × ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GB; Node ${process.versions.node}; ${versions.join('; ')}\n`,
+)
+if (!HAS_JJ) console.log('jj is not on the PATH, so its columns are empty. conda-forge has it as `jujutsu`.\n')
+
+for (const [name, run] of Object.entries(PARTS)) {
+  if (asked.length > 0 && !asked.includes(name)) continue
+  const base = realpathSync(mkdtempSync(join(tmpdir(), 'belay-bench-')))
+  await run(base).finally(() => rmSync(base, { recursive: true, force: true, maxRetries: 5 }))
+}

@@ -1,0 +1,47 @@
+import { execFileSync, spawnSync, type SpawnSyncOptions } from 'node:child_process'
+import { readFileSync } from 'node:fs'
+
+export function quantile(values: readonly number[], share: number): number {
+  return values.toSorted((a, b) => a - b)[Math.max(0, Math.ceil(share * values.length) - 1)] ?? NaN
+}
+
+export const median = (values: readonly number[]): number => quantile(values, 0.5)
+
+/** Milliseconds from the start of a line of shell to its exit. Every tool is started this same way. */
+export function timeShell(line: string, options: SpawnSyncOptions): number {
+  const startedMs = performance.now()
+  const { status, stderr } = spawnSync('/bin/sh', ['-c', line], { ...options, encoding: 'utf8', maxBuffer: Infinity })
+  const tookMs = performance.now() - startedMs
+  if (status !== 0) throw new Error(`${line} exited with ${status}: ${stderr}`)
+  return tookMs
+}
+
+export function allocatedBytes(folder: string): number {
+  return Number.parseInt(execFileSync('du', ['-s', '--block-size=1', folder], { encoding: 'utf8' }), 10)
+}
+
+/** `VmRSS` is what a process holds now, and `VmHWM` the most that it has held. */
+export function memoryMb(pid: number, field: 'VmRSS' | 'VmHWM'): number {
+  return Number(new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024
+}
+
+/** Processor time of all of its threads. */
+export function cpuMs(pid: number): number {
+  const [user = 0, system = 0] = readFileSync(`/proc/${pid}/stat`, 'utf8')
+    .replace(/.*\) /, '')
+    .split(' ')
+    .slice(11, 13)
+    .map(Number)
+  return (user + system) * 10
+}
+
+/** The same numbers for the same seed, so that each tool is given the same changes. */
+export function seeded(seed: number): () => number {
+  let state = seed
+  return () => (state = (Math.imul(state, 1_664_525) + 1_013_904_223) >>> 0) / 2 ** 32
+}
+
+export function printTable(rows: readonly (readonly string[])[]): void {
+  const [head = [], ...body] = rows
+  console.log([head, head.map(() => '---'), ...body].map((row) => `| ${row.join(' | ')} |`).join('\n'), '\n')
+}

@@ -1,0 +1,29 @@
+/** The paths below one folder that may have changed, as a tree. A scan trusts its earlier findings for all others. */
+export class Suspects {
+  /** Everything below this folder is suspect. */
+  isDeep = false
+  readonly inside = new Map<string, Suspects>()
+
+  /** The empty path is this folder itself. */
+  add(path: string, isDeep = false): void {
+    const node = path === '' ? this : path.split('/').reduce<Suspects>((folder, name) => folder.#child(name), this)
+    node.isDeep ||= isDeep
+  }
+
+  #child(name: string): Suspects {
+    const child = this.inside.get(name) ?? new Suspects()
+    this.inside.set(name, child)
+    return child
+  }
+}
+
+/** Knows exactly what has changed in a root, so that the cost of a scan can follow the change. Paths are relative. */
+export interface ChangeTracker {
+  /** All that has changed since the last call, up to this very moment. It is deep if that is not known. */
+  readonly take: () => Promise<Suspects>
+  /** Call it before listing a folder. Returns whether it was watched already, and so can be trusted. */
+  readonly watch: (folder: string) => boolean
+  readonly unwatch: (folder: string) => void
+  /** Makes the next scan look at this path and all below it, events or not. */
+  readonly suspect: (path: string) => void
+}

@@ -1,0 +1,134 @@
+import { mkdirSync, rmSync, watch, writeFileSync, type FSWatcher } from 'node:fs'
+import { join } from 'node:path'
+import { fromBytes, osPath } from '../../core/files/names.ts'
+import { childPath, readSmallFile } from '../../core/files/paths.ts'
+import { Suspects, type ChangeTracker } from '../../core/scan/suspects.ts'
+import { systemCode } from '../../shared/errors.ts'
+import { identityOf, type FileWatcher, type WatchEvents } from './file-watcher.ts'
+
+const COOKIE_WAIT_MS = 1000
+
+/** The kernel drops events without a word once its queue is full. It cannot be full before this many have come. */
+const TRUSTED_EVENTS = Math.min(
+  4000,
+  Number(readSmallFile('/proc/sys/fs/inotify/max_queued_events')?.toString() ?? 16_384) / 4,
+)
+
+/** All of a thread's watches share one queue, so one root's flood can cost another its events. */
+let eventsInThread = 0
+
+/** Linux only: one inotify watch for each folder that the scan enters. */
+export class ExactWatcher implements ChangeTracker, FileWatcher {
+  readonly ready = Promise.resolve()
+  readonly #root: string
+  readonly #cookieFolder: string
+  readonly #events: WatchEvents
+  readonly #watches = new Map<string, FSWatcher>()
+  #suspects = new Suspects()
+  #eventsAtLastTake = eventsInThread
+  #identity: string | null = null
+  #cookieWatch: FSWatcher | undefined
+  #awaited: { readonly name: string; readonly arrive: () => void } | undefined
+  #cookies = 0
+  #hasFailed = false
+
+  /** The cookie folder is Belay's own, since nothing may be written into the project. */
+  constructor(root: string, cookieFolder: string, events: WatchEvents) {
+    this.#root = root
+    this.#cookieFolder = cookieFolder
+    this.#events = events
+  }
+
+  async take(): Promise<Suspects> {
+    const isComplete =
+      !this.#hasFailed && (await this.#caughtUp()) && eventsInThread - this.#eventsAtLastTake <= TRUSTED_EVENTS
+    const identity = identityOf(this.#root)
+    // A lost event may have been a folder's move, after which its watch reports under the wrong name.
+    if (!isComplete || identity !== this.#identity) this.unwatch('')
+    const taken = this.#suspects
+    this.#suspects = new Suspects()
+    this.#eventsAtLastTake = eventsInThread
+    this.#identity = identity
+    return taken
+  }
+
+  watch(folder: string): boolean {
+    if (this.#hasFailed || this.#watches.has(folder)) return !this.#hasFailed
+    try {
+      const watcher = watch(osPath(join(this.#root, folder)), 'buffer', (type, name) =>
+        this.#onEvent(folder, type, name),
+      )
+      this.#watches.set(
+        folder,
+        watcher.on('error', (error) => this.#fail(error)),
+      )
+    } catch (error) {
+      // The scan meets the same fault, and leaves that folder out.
+      if (!['ENOENT', 'ENOTDIR', 'EACCES', 'ENAMETOOLONG'].includes(systemCode(error) ?? '')) this.#fail(error)
+    }
+    return false
+  }
+
+  unwatch(folder: string): void {
+    if (folder !== '' && !this.#watches.has(folder)) return
+    for (const [path, watcher] of this.#watches) {
+      if (folder !== '' && path !== folder && !path.startsWith(`${folder}/`)) continue
+      watcher.close()
+      this.#watches.delete(path)
+    }
+  }
+
+  suspect(path: string): void {
+    this.#suspects.add(path, true)
+  }
+
+  close(): Promise<void> {
+    this.#hasFailed = true
+    this.unwatch('')
+    this.#cookieWatch?.close()
+    return Promise.resolve()
+  }
+
+  #onEvent(folder: string, type: string, name: Buffer | null): void {
+    if (++eventsInThread - this.#eventsAtLastTake <= TRUSTED_EVENTS) {
+      const path = name ? childPath(folder, fromBytes(name)) : folder
+      this.#suspects.add(path, name === null)
+      // What is at that path now may be another folder than the one that was watched.
+      if (type === 'rename') this.unwatch(path)
+    }
+    this.#events.onChange()
+  }
+
+  /** Events come in order, so once the one for a file written now has come, so have all before it. */
+  async #caughtUp(): Promise<boolean> {
+    const name = String(++this.#cookies)
+    const { promise, resolve } = Promise.withResolvers<boolean>()
+    const timer = setTimeout(resolve, COOKIE_WAIT_MS, false)
+    this.#awaited = { name, arrive: () => resolve(true) }
+    try {
+      if (!this.#cookieWatch) {
+        mkdirSync(this.#cookieFolder, { recursive: true })
+        this.#cookieWatch = watch(
+          this.#cookieFolder,
+          (_, seen) => seen === this.#awaited?.name && this.#awaited.arrive(),
+        ).on('error', () => undefined)
+      }
+      writeFileSync(join(this.#cookieFolder, name), '')
+      rmSync(join(this.#cookieFolder, name))
+    } catch {
+      resolve(false)
+    }
+    const hasArrived = await promise.finally(() => clearTimeout(timer))
+    if (!hasArrived) {
+      this.#cookieWatch?.close()
+      this.#cookieWatch = undefined
+    }
+    return hasArrived
+  }
+
+  /** Its watches are given back, since other programs have run out of them too. */
+  #fail(error: unknown): void {
+    void this.close()
+    this.#events.onError(error)
+  }
+}

@@ -1,0 +1,126 @@
+import { createHash } from 'node:crypto'
+import * as fs from 'node:fs'
+import { join } from 'node:path'
+import { describe, expect, test } from 'vitest'
+import { walkEntries } from '../../core/store/folder.ts'
+import { ScriptedAgent } from '../../testing/agent.ts'
+import { intercept, injectFault } from '../../testing/faults.ts'
+import { manyFiles } from '../../testing/files.ts'
+import { watchedEngine } from '../../testing/watched-engine.ts'
+import { flood, randomEdit, seeded } from './testing/random-edits.ts'
+
+const IS_LINUX = process.platform === 'linux'
+
+/** The newest snapshot, in the words of `describeTree`, which reads the files with none of Belay's code. */
+function lastSaved({ project }) {
+  const { objects } = project.store
+  const describeEntry = ({ type, mode, oid }) => {
+    if (type === 'folder') return `folder ${mode.toString(8)}`
+    const { body } = objects.read(oid)
+    return type === 'symlink'
+      ? `link ${body.toString('latin1')}`
+      : `file ${mode.toString(8)} ${createHash('sha256').update(body).digest('hex')}`
+  }
+  const entries = walkEntries(objects, project.mainRoot.newest().tree)
+  return Object.fromEntries(
+    entries.map(([path, entry]) => [Buffer.from(path).toString('latin1'), describeEntry(entry)]),
+  )
+}
+
+const hook = (engine, command = 'make') => new ScriptedAgent(engine).start('Bash', { command })
+
+describe.each(IS_LINUX ? ['exact', 'chokidar'] : ['chokidar'])('with the %s watcher', (watcher) => {
+  test(
+    '1,000 rounds of random edits, each followed at once by the hook, all equal a full re-read',
+    { timeout: 600_000 },
+    async () => {
+      const engine = await watchedEngine({ 'work/': '' }, watcher)
+      // Archives of mass deletions would only take time.
+      await engine.set('triggers.destructive_ops.enabled', false)
+      const random = seeded(7)
+      for (let round = 1; round <= 1000; round++) {
+        if (IS_LINUX && round % 250 === 0) flood(engine.dir)
+        for (let edits = 1 + random(6); edits > 0; edits--) randomEdit(engine.dir, join(engine.base, 'away'), random)
+        await hook(engine)
+        expect(lastSaved(engine), `round ${round}`).toEqual(engine.tree())
+      }
+      expect(engine.project.mainRoot.changes !== null).toBe(watcher === 'exact')
+    },
+  )
+
+  test('an edit is autosaved with no hook, also after the folder was replaced', async () => {
+    const engine = await watchedEngine({ 'src/a.txt': 'one' }, watcher)
+    engine.write({ 'src/new/b.txt': 'two' })
+    await expect.poll(() => lastSaved(engine)).toEqual(engine.tree())
+    fs.renameSync(engine.dir, join(engine.base, 'old'))
+    engine.write({ 'src/a.txt': 'three', 'src/new/b.txt': 'two' })
+    await expect.poll(() => lastSaved(engine)).toEqual(engine.tree())
+    engine.write({ 'src/a.txt': 'four' })
+    await expect.poll(() => lastSaved(engine)).toEqual(engine.tree())
+  })
+})
+
+describe.runIf(IS_LINUX)('the exact watcher', () => {
+  const BIG = { ...manyFiles(2100, 'big'), 'src/a.txt': 'one', 'data/b.txt': 'one' }
+
+  test('looks only at what has changed', async () => {
+    const engine = await watchedEngine(BIG)
+    const looked = []
+    intercept('lstatSync', (path) => looked.push(String(path)))
+    engine.write({ 'src/a.txt': 'two' })
+    await hook(engine)
+    expect(looked).toContain(engine.path('src/a.txt'))
+    expect(looked.filter((path) => path.includes('/big'))).toEqual([])
+  })
+
+  test('a write through a hard link from outside is found at every hook once the link is known', async () => {
+    const engine = await watchedEngine({})
+    engine.write({ 'src/a.txt': 'one' })
+    fs.linkSync(engine.path('src/a.txt'), join(engine.base, 'link'))
+    await hook(engine)
+    fs.writeFileSync(join(engine.base, 'link'), 'two')
+    await hook(engine)
+    expect(lastSaved(engine)).toEqual(engine.tree())
+  })
+
+  test('a write that brought no event is found before a command that names it, and before a restore touches it', async () => {
+    const engine = await watchedEngine(BIG)
+    const writeUnseen = (path, text) => {
+      fs.linkSync(engine.path(path), join(engine.base, 'link'))
+      fs.writeFileSync(join(engine.base, 'link'), text)
+      fs.rmSync(join(engine.base, 'link'))
+    }
+    const [baseline] = await engine.list()
+    writeUnseen('data/b.txt', 'unseen')
+    await hook(engine, 'rm -rf data')
+    expect(lastSaved(engine)).toEqual(engine.tree())
+
+    writeUnseen('data/b.txt', 'unseen again')
+    expect(await engine.restore(baseline.id)).toMatchObject({ restored: ['data/b.txt'], kept: [] })
+    await engine.undo()
+    expect(engine.read('data/b.txt')).toBe('unseen again')
+  })
+
+  test('what a failed save had been told is not lost to the next', async () => {
+    const engine = await watchedEngine({ 'src/a.txt': 'one' })
+    engine.write({ 'src/a.txt': 'two' })
+    const mend = injectFault('fsyncSync', 'EIO')
+    await hook(engine)
+    mend()
+    await hook(engine)
+    expect(lastSaved(engine)).toEqual(engine.tree())
+  })
+
+  test('when watches run out, it says so, polls, and misses nothing', async () => {
+    const engine = await watchedEngine({ 'src/a.txt': 'one' })
+    injectFault('watch', 'ENOSPC')
+    engine.write({ 'new/b.txt': 'one' })
+    await hook(engine)
+    expect((await engine.call('project.summary')).problems).toMatchObject([
+      { kind: 'watcher', hint: expect.stringMatching(/polls/) },
+    ])
+    engine.write({ 'new/b.txt': 'two' })
+    engine.advanceMinutes(1)
+    await expect.poll(() => lastSaved(engine)).toEqual(engine.tree())
+  })
+})
