@@ -56,6 +56,9 @@ export interface Watch {
   readonly stop: () => Promise<void>
 }
 
+/** A save that an agent waits for is usually over by then, and has not shared its time with views and chores. */
+const ANNOUNCE_AFTER_MS = 30
+
 /** One open project: it answers calls, and reports what changes. */
 export class ProjectSession implements ProjectHost {
   readonly project: Project
@@ -66,7 +69,7 @@ export class ProjectSession implements ProjectHost {
   watch: Watch | undefined
   readonly #emit: SessionOptions['emit']
   readonly #running = new Set<Promise<unknown>>()
-  #announcement: { readonly timer: NodeJS.Immediate; dataChanged: boolean } | undefined
+  #announcement: { readonly timer: NodeJS.Timeout; dataChanged: boolean } | undefined
   #hasChanged = false
   /** An agent's command waits for this process to end, so chores are left to its next event. */
   #isAwaited = false
@@ -103,7 +106,7 @@ export class ProjectSession implements ProjectHost {
     }
     await this.chores.stop()
     this.#isClosed = true
-    clearImmediate(this.#announcement?.timer)
+    clearTimeout(this.#announcement?.timer)
     await project.close()
   }
 
@@ -180,7 +183,7 @@ export class ProjectSession implements ProjectHost {
     this.#hasChanged ||= event.type === 'changed'
     if (!this.watch || this.#isClosed) return
     // One save makes several entries, and views need to hear only once.
-    this.#announcement ??= { timer: setImmediate(() => this.#announce()), dataChanged: false }
+    this.#announcement ??= { timer: setTimeout(() => this.#announce(), ANNOUNCE_AFTER_MS), dataChanged: false }
     this.#announcement.dataChanged ||= event.type === 'changed'
   }
 

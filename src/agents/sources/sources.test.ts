@@ -1,6 +1,7 @@
 import { cpSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
+import { takeCheckpoint } from '../../core/save/requests.ts'
 import { BoardEngine } from '../../testing/board.ts'
 import { writeFiles } from '../../testing/files.ts'
 import { agentOf, RECORDED, recordedEvents, recordings } from '../testing/recordings.ts'
@@ -127,7 +128,8 @@ describe('a checklist', () => {
     expect(await countedAfter(list('x', 'x', 'x', ' '))).toBe(2)
 
     engine.write(list('x', 'x', 'x', 'x'))
-    const { id } = await engine.checkpoint()
+    // Saved before the board has seen that tick, so that only the restore brings it.
+    const { id } = await takeCheckpoint(engine.project, engine.project.mainRoot)
     await countedAfter(list('x', 'x', 'x', ' '))
     await engine.restore(id)
     expect(await countedAfter({})).toBe(2)

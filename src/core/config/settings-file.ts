@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, statSync } from 'node:fs'
+import { existsSync, mkdirSync, readFileSync, statSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { BelayError, toReport } from '../../shared/errors.ts'
 import { replaceFile } from '../files/durable.ts'
@@ -54,6 +54,8 @@ export function writeSettingsFile(file: string, text: string, owner: string): vo
 }
 
 export function readProjectSettingsFile(projectPath: string, earlier: SettingsFile | null): SettingsFile | null {
+  // This is asked many times in each save, and most projects have no such folder.
+  if (!existsSync(join(projectPath, dirname(PROJECT_SETTINGS_PATH)))) return null
   for (const path of PROJECT_SETTINGS_PATHS) {
     const file = readSettingsFile(join(projectPath, path), earlier)
     if (file) return file

@@ -6,12 +6,12 @@ import { Patterns } from './patterns.ts'
 const joined = (...pieces) =>
   fc.array(fc.constantFrom(...pieces), { minLength: 1, maxLength: 5 }).map((parts) => parts.join(''))
 
-test("the quick first pass never changes the library's verdict", () => {
+test("the quick first pass never changes the library's verdict", async () => {
   const pattern = joined('a', 'b', '.', '*', '**', '?', '/', '!', '[ab]', '[!a]', '\\#', '\\ ', ' ', '#', 'é', '+')
   const path = fc
     .array(joined('a', 'b', '#', ' ', 'é', '+', 'a.b'), { minLength: 1, maxLength: 3 })
     .map((names) => names.join('/'))
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(pattern, { minLength: 1, maxLength: 3 }), path, fc.boolean(), (lines, name, isFolder) => {
       const { ignored, unignored } = ignore({ ignorecase: false, allowRelativePaths: true })
         .add(lines)

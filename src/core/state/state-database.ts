@@ -1,4 +1,4 @@
-import type { DatabaseSync } from 'node:sqlite'
+import type { DatabaseSync, StatementSync } from 'node:sqlite'
 import { inTransaction, openDatabase, type OpenedDatabase } from '../sqlite.ts'
 
 const SCHEMA = `
@@ -24,14 +24,23 @@ export interface StateValue<T> {
 
 /** What a project remembers outside its store: counters, switches, tasks and activity. No restore depends on it. */
 export class StateDatabase {
-  readonly sql: DatabaseSync
+  /** Each statement is compiled once. */
+  readonly sql: { readonly prepare: (text: string) => StatementSync }
+  readonly #database: DatabaseSync
   readonly fault: OpenedDatabase['fault']
   /** Values that could not be written. On a full disk, one of them is the news that saving fails. */
   readonly #unwritten = new Map<string, { readonly text: string; readonly replaces: unknown }>()
 
   constructor(file: string) {
     const { database, fault } = openDatabase(file, SCHEMA)
-    this.sql = database
+    const statements = new Map<string, StatementSync>()
+    const prepare = (text: string): StatementSync => {
+      const statement = statements.get(text) ?? database.prepare(text)
+      statements.set(text, statement)
+      return statement
+    }
+    this.sql = { prepare }
+    this.#database = database
     this.fault = fault
   }
 
@@ -65,11 +74,11 @@ export class StateDatabase {
   }
 
   transaction<T>(work: () => T): T {
-    return inTransaction(this.sql, work)
+    return inTransaction(this.#database, work)
   }
 
   close(): void {
-    this.sql.close()
+    this.#database.close()
   }
 
   #keepInMemory(key: string, value: unknown, stored: () => unknown): void {

@@ -92,7 +92,7 @@ test('with too little room to repack, clean-up writes no pack, says so, and free
   engine.write({ 'dump.bin': binary(500_000) })
   const { id } = await engine.checkpoint()
   engine.remove('dump.bin')
-  const full = { ...fs.statfsSync(engine.base), bavail: 1, bfree: 1 }
+  const full = Object.assign(fs.statfsSync(engine.base), { bavail: 1, bfree: 1 })
   const spy = vi.spyOn(fs, 'statfsSync').mockReturnValue(full)
   const freeDisk = () => {
     spy.mockRestore()
