@@ -1,14 +1,36 @@
 import react from '@vitejs/plugin-react'
 import { defineConfig } from 'electron-vite'
+import type { Plugin } from 'vite'
 import { quietSqlite } from './scripts/build/quiet-sqlite.js'
 
 // The targets are those of Electron 41, the oldest runtime that Belay supports.
 const NODE_TARGET = 'node24.14'
 const CHROME_TARGET = 'chrome146'
 
+const BUILTIN_IMPORT = /^import ([\w$]+)?(?:, )?(\{ [^}]+ \})? from "(node:[\w/]+|electron)";$/gm
+
+/**
+ * Importing a built-in module evaluates all of its exports, even the lazy ones: `node:http` loads a whole fetch client,
+ * and `electron` every API. This takes only the names that a chunk uses.
+ */
+function plainBuiltins(): Plugin {
+  const rewrite = (_: string, whole: string | undefined, names: string | undefined, id: string): string => {
+    const source =
+      id === 'electron'
+        ? `process.getBuiltinModule("node:module").createRequire(import.meta.url)("electron")`
+        : `process.getBuiltinModule("${id}")`
+    const bindings = [whole, names?.replaceAll(' as ', ': ')].filter((binding) => binding !== undefined)
+    return bindings.map((binding) => `const ${binding} = ${source};`).join(' ')
+  }
+  return {
+    name: 'belay:plain-builtins',
+    renderChunk: (code) => ({ code: code.replace(BUILTIN_IMPORT, rewrite), map: null }),
+  }
+}
+
 export default defineConfig({
   main: {
-    plugins: [quietSqlite()],
+    plugins: [quietSqlite(), plainBuiltins()],
     build: {
       target: NODE_TARGET,
       externalizeDeps: false,
@@ -37,6 +59,8 @@ export default defineConfig({
     build: {
       target: CHROME_TARGET,
       minify: true,
+      // One style sheet, so that the order of its rules does not depend on which views were opened first.
+      cssCodeSplit: false,
       // Assets load from disk, so their size costs little, and the CSP allows no inlined fonts.
       assetsInlineLimit: 0,
       chunkSizeWarningLimit: 4000,

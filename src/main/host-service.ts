@@ -1,9 +1,11 @@
-import { dialog } from 'electron'
+import { app, dialog } from 'electron'
+import type { Environment } from '../core/home.ts'
 import { startService, type RunningService } from '../service/start-service.ts'
 import { toReport, type ErrorReport } from '../shared/errors.ts'
 
 async function askToRetry({ kind, message, hint }: ErrorReport): Promise<boolean> {
   process.stderr.write(`${message}\n${hint}\n`)
+  await app.whenReady()
   const { response } = await dialog.showMessageBox({
     type: kind === 'busy' ? 'warning' : 'error',
     title: 'Belay',
@@ -18,10 +20,10 @@ async function askToRetry({ kind, message, hint }: ErrorReport): Promise<boolean
 }
 
 /** Starts the service. When that fails it says why and offers to retry; null means that the user chose to quit. */
-export async function hostService(): Promise<RunningService | null> {
+export async function hostService(env: Environment): Promise<RunningService | null> {
   for (;;) {
     try {
-      return await startService({ host: 'app', env: process.env })
+      return await startService({ host: 'app', env })
     } catch (error) {
       if (!(await askToRetry(toReport(error)))) return null
     }

@@ -1,10 +1,10 @@
 import { mkdirSync } from 'node:fs'
+import { enableCompileCache } from 'node:module'
 import path from 'node:path'
-import { app, dialog } from 'electron'
+import { app, dialog, Menu } from 'electron'
 import { prepareHome } from '../core/home.ts'
 import { toReport } from '../shared/errors.ts'
 import { registerAppScheme } from './protocol.ts'
-import { runApp } from './run-app.ts'
 
 function failToStart(error: unknown): void {
   const { message, hint } = toReport(error)
@@ -21,11 +21,27 @@ function claimHome(): boolean {
   return app.requestSingleInstanceLock()
 }
 
+/** The rest is imported here, once the compile cache is on. The workers start first, since they have threads of their own. */
+async function start(): Promise<void> {
+  // Copied first, so that the commands which Belay runs do not inherit its cache.
+  const env = { ...process.env }
+  const cache = path.join(app.getPath('userData'), 'compile-cache')
+  enableCompileCache(cache)
+  // Worker threads learn of it only in this way.
+  process.env['NODE_COMPILE_CACHE'] = cache
+  const { hostService } = await import('./host-service.ts')
+  const [service, { runApp }] = await Promise.all([hostService(env), import('./run-app.ts'), app.whenReady()])
+  if (service) runApp(service)
+  else app.quit()
+}
+
 try {
   if (claimHome()) {
     registerAppScheme()
+    // Or Electron builds a menu of its own, only for it to be replaced.
+    Menu.setApplicationMenu(null)
     // Not awaited: Electron becomes ready only after this module has finished loading.
-    app.whenReady().then(runApp).catch(failToStart)
+    start().catch(failToStart)
   } else {
     app.quit()
   }

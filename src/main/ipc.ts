@@ -17,7 +17,7 @@ export function answerCalls(window: MainWindow, service: RunningService, handler
       return isMethodOf(DESKTOP_METHODS, name)
         ? dispatch(DESKTOP_METHODS, handlers, name, input, caller)
         : service.call(name, input)
-    }),
+    }).then((outcome) => JSON.stringify(outcome)),
   )
   return () => ipcMain.removeHandler(CALL_CHANNEL)
 }

@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events'
 import path from 'node:path'
 import { getLogger } from '@logtape/logtape'
-import { BrowserWindow, nativeTheme, screen, type WebFrameMain } from 'electron'
+import { BrowserWindow, nativeImage, nativeTheme, screen, type WebFrameMain } from 'electron'
 import type { WindowEvent } from '../shared/desktop.ts'
 import { ICON_FILE } from './icon.ts'
 import { fitBounds, MIN_SIZE } from './placement.ts'
@@ -12,6 +12,8 @@ const logger = getLogger(['belay', 'window'])
 
 const EVENT_CHANNEL = 'belay:event'
 const PRELOAD_FILE = path.join(import.meta.dirname, '../preload/index.cjs')
+/** X11 is sent the icon pixel by pixel, so its full size would delay the window. */
+const ICON_PX = 128
 /** A page that dies again this soon would only loop. Reload is still in the menu. */
 const MIN_RELOAD_GAP_MS = 10_000
 
@@ -78,7 +80,7 @@ export class MainWindow extends EventEmitter<{ opened: []; focused: [] }> {
       minWidth: MIN_SIZE.width,
       minHeight: MIN_SIZE.height,
       title: 'Belay',
-      icon: ICON_FILE,
+      icon: nativeImage.createFromPath(ICON_FILE).resize({ width: ICON_PX }),
       backgroundColor: windowBackground(),
       webPreferences: {
         preload: PRELOAD_FILE,

@@ -1,9 +1,18 @@
+import { readFile } from 'node:fs/promises'
 import path from 'node:path'
-import { pathToFileURL } from 'node:url'
-import { app, net, protocol } from 'electron'
+import { app, protocol } from 'electron'
 import { APP_ORIGIN, APP_SCHEME, pageFile } from './page-files.ts'
 
 const PAGE_FOLDER = path.join(import.meta.dirname, '../renderer')
+
+const CONTENT_TYPES: Readonly<Record<string, string>> = {
+  '.css': 'text/css',
+  '.html': 'text/html',
+  '.js': 'text/javascript',
+  '.svg': 'image/svg+xml',
+  '.wasm': 'application/wasm',
+  '.woff2': 'font/woff2',
+}
 
 const CONTENT_SECURITY_POLICY = [
   "default-src 'none'",
@@ -29,12 +38,14 @@ export function registerAppScheme(): void {
 
 async function respond(request: Request): Promise<Response> {
   const file = pageFile(PAGE_FOLDER, request.url)
-  const found = file ? await net.fetch(pathToFileURL(file).href).catch(() => null) : null
-  if (!found?.ok) return new Response('Not found', { status: 404 })
-  const headers = new Headers(found.headers)
-  headers.set('Content-Security-Policy', CONTENT_SECURITY_POLICY)
-  headers.set('X-Content-Type-Options', 'nosniff')
-  return new Response(found.body, { headers })
+  const body = file ? await readFile(file).catch(() => null) : null
+  if (!file || !body) return new Response('Not found', { status: 404 })
+  const headers = {
+    'Content-Type': CONTENT_TYPES[path.extname(file)] ?? 'application/octet-stream',
+    'Content-Security-Policy': CONTENT_SECURITY_POLICY,
+    'X-Content-Type-Options': 'nosniff',
+  }
+  return new Response(body, { headers })
 }
 
 /** Makes the page available and returns its origin. Under `npm run dev`, that is Vite's server. */

@@ -1,8 +1,8 @@
 import { getLogger } from '@logtape/logtape'
 import { app, Menu } from 'electron'
+import type { RunningService } from '../service/start-service.ts'
 import { runInBackground } from './background.ts'
 import { createDesktopHandlers } from './desktop-handlers.ts'
-import { hostService } from './host-service.ts'
 import { ICON_FILE } from './icon.ts'
 import { answerCalls } from './ipc.ts'
 import { createLoginItem, HIDDEN_FLAG, startsHidden } from './login/login-item.ts'
@@ -16,12 +16,9 @@ import { applyTheme } from './theme.ts'
 
 const logger = getLogger(['belay', 'app'])
 
-export async function runApp(): Promise<void> {
+export function runApp(service: RunningService): void {
   const preferences = new PreferenceStore(app.getPath('userData'))
   applyTheme(preferences.get().theme)
-
-  const service = await hostService()
-  if (!service) return app.quit()
 
   // Electron's default is a modal box, which would stop this thread, and every save with it, until someone clicks.
   process.on('uncaughtException', (error) => logger.error('Uncaught exception: {error}', { error }))

@@ -1,5 +1,6 @@
 import { contextBridge, ipcRenderer, webUtils } from 'electron'
 import type { Bridge, WindowEvent } from '../shared/desktop.ts'
+import type { Outcome } from '../shared/errors.ts'
 
 type Listener = (event: WindowEvent) => void
 
@@ -15,7 +16,10 @@ function deliver(event: WindowEvent): void {
 
 ipcRenderer.on('belay:event', (_, event: WindowEvent) => deliver(event))
 
-const bridge: Bridge = {
+/** Answers cross as JSON text: the context bridge copies an object field by field, which is slow for a long list. */
+type Transport = Omit<Bridge, 'call'> & { readonly call: (name: string, input: unknown) => Promise<string> }
+
+const transport: Transport = {
   call: (name, input) => ipcRenderer.invoke('belay:call', name, input),
   subscribe(listener) {
     listeners.add(listener)
@@ -25,4 +29,14 @@ const bridge: Bridge = {
   pathOf: (file) => webUtils.getPathForFile(file as File),
 }
 
-contextBridge.exposeInMainWorld('belay', bridge)
+/** Runs in the page's own world, so it can use nothing else from this file. */
+function installBridge({ call, subscribe, pathOf }: Transport): void {
+  const bridge: Bridge = {
+    call: async (name, input) => JSON.parse(await call(name, input)) as Outcome<unknown>,
+    subscribe,
+    pathOf,
+  }
+  Object.defineProperty(globalThis, 'belay', { value: Object.freeze(bridge), enumerable: true })
+}
+
+contextBridge.executeInMainWorld({ func: installBridge, args: [transport] })

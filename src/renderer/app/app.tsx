@@ -1,30 +1,38 @@
 import { GitBranch } from 'lucide-react'
-import { useEffect, type ReactNode } from 'react'
-import { AddProjectScreen } from '../features/add-project/add-project-screen.tsx'
+import type { ReactNode } from 'react'
 import { FolderDrop } from '../features/add-project/folder-drop.tsx'
-import { PreferencesPage } from '../features/preferences/preferences-page.tsx'
 import { loadProjects, selectedProject, selectedRoot, useProjects } from '../features/projects/projects-store.ts'
 import { Sidebar } from '../features/projects/sidebar.tsx'
-import { RestoreDialog } from '../features/restore/restore-dialog.tsx'
-import { RollbackDialog } from '../features/rollback/rollback-dialog.tsx'
+import { useRestore } from '../features/restore/restore-store.ts'
+import { useRollback } from '../features/rollback/rollback-store.ts'
 import { useQuery } from '../service/use-query.ts'
 import { Button } from '../ui/button.tsx'
 import { ErrorBoundary } from '../ui/error-boundary.tsx'
+import { onDemand } from '../ui/on-demand.tsx'
 import { EmptyState, Pending } from '../ui/states.tsx'
 import { Sentence } from '../ui/text.tsx'
 import { Toasts } from '../ui/toasts.tsx'
-import { connectWindow } from './connect-window.ts'
 import { ProjectView } from './project-view.tsx'
 import styles from './app.module.css'
 
+const AddProjectScreen = onDemand(
+  async () => (await import('../features/add-project/add-project-screen.tsx')).AddProjectScreen,
+)
+const PreferencesPage = onDemand(
+  async () => (await import('../features/preferences/preferences-page.tsx')).PreferencesPage,
+)
+const RestoreDialog = onDemand(async () => (await import('../features/restore/restore-dialog.tsx')).RestoreDialog)
+const RollbackDialog = onDemand(async () => (await import('../features/rollback/rollback-dialog.tsx')).RollbackDialog)
+
 export function App(): ReactNode {
-  useEffect(connectWindow, [])
+  const isRollingBack = useRollback((state) => state.rollback !== null)
+  const isRestoring = useRestore((state) => state.restore !== null)
   return (
     <div className={styles.app}>
       <ErrorBoundary>
         <Shell />
-        <RollbackDialog />
-        <RestoreDialog />
+        {isRollingBack && <RollbackDialog />}
+        {isRestoring && <RestoreDialog />}
       </ErrorBoundary>
       <Toasts />
     </div>
@@ -32,36 +40,42 @@ export function App(): ReactNode {
 }
 
 function Shell(): ReactNode {
-  const info = useQuery('service.info', {})
   const count = useProjects((state) => state.projects?.length)
   const error = useProjects((state) => state.error)
+  if (count !== undefined) return <Workspace hasProjects={count > 0} />
+  return (
+    <main className={styles.main}>
+      <Pending query={{ error, retry: () => void loadProjects() }} label="Starting Belay…" />
+    </main>
+  )
+}
+
+function Workspace({ hasProjects }: { readonly hasProjects: boolean }): ReactNode {
+  // The answer takes a run of git, so the first drawing does not wait for it.
+  const info = useQuery('service.info', {})
   const retry = (): void => {
     info.retry()
     void loadProjects()
   }
 
   const gitProblem = info.value?.git_problem
-  if (gitProblem || !info.value || count === undefined) {
+  if (gitProblem) {
     return (
       <main className={styles.main}>
-        {gitProblem ? (
-          <EmptyState
-            icon={GitBranch}
-            tone="danger"
-            title={<Sentence text={gitProblem.message} />}
-            action={<Button onPress={retry}>Check again</Button>}
-          >
-            <Sentence text={gitProblem.hint} /> Until then, nothing is being saved.
-          </EmptyState>
-        ) : (
-          <Pending query={{ error: info.error ?? error, retry }} label="Starting Belay…" />
-        )}
+        <EmptyState
+          icon={GitBranch}
+          tone="danger"
+          title={<Sentence text={gitProblem.message} />}
+          action={<Button onPress={retry}>Check again</Button>}
+        >
+          <Sentence text={gitProblem.hint} /> Until then, nothing is being saved.
+        </EmptyState>
       </main>
     )
   }
   return (
     <>
-      {count > 0 && <Sidebar />}
+      {hasProjects && <Sidebar />}
       <main className={styles.main}>
         <Screen />
       </main>

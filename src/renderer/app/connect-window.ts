@@ -17,7 +17,7 @@ import {
 } from '../features/projects/projects-store.ts'
 import { bringBack } from '../features/restore/restore-store.ts'
 import { openSnapshot, resetTimeline } from '../features/timeline/timeline-store.ts'
-import { refreshQueries } from '../service/use-query.ts'
+import { askEarly, refreshQueries } from '../service/use-query.ts'
 import { attempt, dismissToast, showToast } from '../ui/toasts.tsx'
 
 function runCommand(command: Extract<DesktopEvent, { type: 'command' }>['command']): void {
@@ -71,23 +71,20 @@ function handle(event: WindowEvent): void {
   }
 }
 
-/** Feeds the stores from the service and the desktop. Returns the function that disconnects them. */
-export function connectWindow(): () => void {
-  const stopEvents = window.belay.subscribe(handle)
-  const stopResetting = useProjects.subscribe((state, before) => {
+/** Feeds the stores from the service and the desktop, for as long as the page lives. */
+export function connectWindow(): void {
+  window.belay.subscribe(handle)
+  useProjects.subscribe((state, before) => {
     // The list arriving is no change of view: a click in the tray may have opened a card before it.
     if (before.projects && shownBoard(state) !== shownBoard(before)) closeBoardDialog()
-    if (selectedRoot(state) === selectedRoot(before)) return
+    const dir = selectedRoot(state)
+    if (dir === selectedRoot(before)) return
+    // The worker then answers while the frame around the timeline is being drawn.
+    if (dir !== undefined && state.tab === 'timeline') askEarly('checkpoints.list', { dir, all: true })
     resetTimeline()
     resetDetail()
   })
   // A paused project sends no news of edits, so look again when the user comes back from making them.
-  const refresh = (): void => void refreshQueries()
-  window.addEventListener('focus', refresh)
+  window.addEventListener('focus', () => void refreshQueries())
   void loadProjects()
-  return () => {
-    stopEvents()
-    stopResetting()
-    window.removeEventListener('focus', refresh)
-  }
 }

@@ -1,21 +1,26 @@
 import { useId, type ReactNode } from 'react'
 import { Tab, TabList, TabPanel, Tabs } from 'react-aria-components'
 import type { ProjectSummary } from '../../shared/projects.ts'
-import { ActivityPage } from '../features/activity/activity-page.tsx'
-import { BoardPage } from '../features/board/board-page.tsx'
-import { DetailPane } from '../features/detail/detail-pane.tsx'
 import { GitHistoryBanner } from '../features/git-history/git-history-banner.tsx'
-import { GitHistoryDialog } from '../features/git-history/git-history-dialog.tsx'
+import { useGitHistory } from '../features/git-history/git-history-store.ts'
 import { CheckpointDialog } from '../features/projects/checkpoint-dialog.tsx'
 import { ProjectBanners } from '../features/projects/project-banners.tsx'
 import { ProjectScope } from '../features/projects/project-scope.tsx'
 import { ProjectStatus } from '../features/projects/project-status.tsx'
 import { showTab, useProjects, type TabId } from '../features/projects/projects-store.ts'
-import { SettingsPage } from '../features/settings/settings-page.tsx'
 import { TimelinePage } from '../features/timeline/timeline-page.tsx'
 import { ErrorBoundary } from '../ui/error-boundary.tsx'
+import { onDemand } from '../ui/on-demand.tsx'
 import { visible } from '../ui/visible.ts'
 import styles from './app.module.css'
+
+const ActivityPage = onDemand(async () => (await import('../features/activity/activity-page.tsx')).ActivityPage)
+const BoardPage = onDemand(async () => (await import('../features/board/board-page.tsx')).BoardPage)
+const DetailPane = onDemand(async () => (await import('../features/detail/detail-pane.tsx')).DetailPane)
+const GitHistoryDialog = onDemand(
+  async () => (await import('../features/git-history/git-history-dialog.tsx')).GitHistoryDialog,
+)
+const SettingsPage = onDemand(async () => (await import('../features/settings/settings-page.tsx')).SettingsPage)
 
 const TABS: readonly { readonly id: TabId; readonly label: string; readonly page: ReactNode }[] = [
   { id: 'timeline', label: 'Timeline', page: <TimelinePage detail={DetailPane} /> },
@@ -27,6 +32,7 @@ const TABS: readonly { readonly id: TabId; readonly label: string; readonly page
 export function ProjectView({ project, dir }: { readonly project: ProjectSummary; readonly dir: string }): ReactNode {
   const tab = useProjects((state) => state.tab)
   const checkpointDialog = useProjects((state) => state.checkpointDialog)
+  const historyDialog = useGitHistory((state) => state.dir !== null)
   const waiting = project.attention.length
   const badgeId = useId()
   return (
@@ -63,7 +69,7 @@ export function ProjectView({ project, dir }: { readonly project: ProjectSummary
       </Tabs>
       {/* Not inside Tabs, which renders its children a second time to find the tabs. */}
       {checkpointDialog && <CheckpointDialog />}
-      <GitHistoryDialog />
+      {historyDialog && <GitHistoryDialog />}
     </ProjectScope>
   )
 }

@@ -21,16 +21,17 @@ export function createLiveQuery<Value>(fetch: () => Promise<Value>): LiveQuery<V
   const store = createStore<QueryState<Value>>(() => ({ value: undefined, error: null }))
   let latest: Promise<void> = Promise.resolve()
   let waiting = false
+  let lastText: string | undefined
 
   async function ask(): Promise<void> {
     waiting = false
     const outcome = await toOutcome(fetch)
-    const { value, error } = store.getState()
-    if (!outcome.ok) store.setState({ error: outcome.error })
+    if (!outcome.ok) return store.setState({ error: outcome.error })
+    const text = JSON.stringify(outcome.value)
     // An equal answer keeps its identity, so that nothing is drawn again.
-    else if (JSON.stringify(outcome.value) !== JSON.stringify(value))
-      store.setState({ value: outcome.value, error: null })
-    else if (error) store.setState({ error: null })
+    if (text !== lastText) store.setState({ value: outcome.value, error: null })
+    else if (store.getState().error) store.setState({ error: null })
+    lastText = text
   }
 
   function refresh(): Promise<void> {

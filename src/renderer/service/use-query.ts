@@ -20,6 +20,7 @@ interface Entry {
 }
 
 const LOADING: QueryState<never> = { value: undefined, error: null }
+const KEEP_EARLY_MS = 1000
 const entries = new Map<string, Entry>()
 
 function read(key: string, fixed: boolean, onChange: () => void): () => void {
@@ -41,6 +42,12 @@ function read(key: string, fixed: boolean, onChange: () => void): () => void {
       if (held.readers === 0 && entries.get(key) === held) entries.delete(key)
     })
   }
+}
+
+/** Asks ahead of the view that will need the answer, and keeps it for long enough for that view to be drawn. */
+export function askEarly<Name extends MethodName>(name: Name, input: MethodInput<Name>): void {
+  const release = read(JSON.stringify([name, input]), false, () => undefined)
+  setTimeout(release, KEEP_EARLY_MS)
 }
 
 /** Asks again for everything that is on screen. */

@@ -1,13 +1,16 @@
 import { Check, ChevronDown, Ellipsis, type LucideIcon } from 'lucide-react'
-import type { ReactNode } from 'react'
+import { useState, type ReactNode } from 'react'
 import * as Aria from 'react-aria-components'
 import { Button } from './button.tsx'
 import styles from './menus.module.css'
 
+/** React Aria builds every option even while the list is closed, so a long list grows as it is scrolled. */
+const PAGE_OPTIONS = 60
+
 export interface PickerOption<Value extends string> {
   readonly value: Value
   readonly label: string
-  readonly note?: string
+  readonly note?: ReactNode
 }
 
 interface PickerProps<Value extends string> {
@@ -26,11 +29,16 @@ export function Picker<Value extends string>({
   options,
   onChange,
 }: PickerProps<Value>): ReactNode {
+  const [limit, setLimit] = useState(PAGE_OPTIONS)
+  const loaded = options.filter((option, index) => index < limit || option.value === value)
   return (
     <Aria.Select
       className={styles.picker}
       {...(Icon && { 'aria-label': label })}
       value={value}
+      onOpenChange={(isOpen) => {
+        if (!isOpen) setLimit(PAGE_OPTIONS)
+      }}
       onChange={(key) => {
         const chosen = options.find((option) => option.value === key)
         if (chosen) onChange(chosen.value)
@@ -44,13 +52,16 @@ export function Picker<Value extends string>({
       </Aria.Button>
       <Aria.Popover className={styles.popover} placement="bottom start" offset={4} maxHeight={360}>
         <Aria.ListBox className={styles.list}>
-          {options.map((option) => (
-            <Aria.ListBoxItem key={option.value} id={option.value} textValue={option.label} className={styles.item}>
-              <Check className={styles.check} />
-              <span className={styles.label}>{option.label}</span>
-              {option.note && <span className={styles.note}>{option.note}</span>}
-            </Aria.ListBoxItem>
-          ))}
+          <Aria.Collection items={loaded}>
+            {(option) => (
+              <Aria.ListBoxItem id={option.value} textValue={option.label} className={styles.item}>
+                <Check className={styles.check} />
+                <span className={styles.label}>{option.label}</span>
+                {option.note && <span className={styles.note}>{option.note}</span>}
+              </Aria.ListBoxItem>
+            )}
+          </Aria.Collection>
+          {limit < options.length && <Aria.ListBoxLoadMoreItem onLoadMore={() => setLimit(limit + PAGE_OPTIONS)} />}
         </Aria.ListBox>
       </Aria.Popover>
     </Aria.Select>

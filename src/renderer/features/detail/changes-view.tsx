@@ -6,8 +6,8 @@ import { SearchField } from '../../ui/fields.tsx'
 import { Picker, type PickerOption } from '../../ui/menus.tsx'
 import { EmptyState, Pending } from '../../ui/states.tsx'
 import { Muted } from '../../ui/text.tsx'
-import { formatMoment, startOfDayMs } from '../../ui/time-format.ts'
-import { useClock } from '../../ui/time.tsx'
+import { formatMoment } from '../../ui/time-format.ts'
+import { Time } from '../../ui/time.tsx'
 import { visible } from '../../ui/visible.ts'
 import { useDir } from '../projects/project-scope.tsx'
 import type { SelectionProps } from '../timeline/timeline-page.tsx'
@@ -71,7 +71,6 @@ export function ChangesView({ snapshots, selectedId }: SelectionProps): ReactNod
 }
 
 function ComparePicker({ snapshots, selectedId, otherId }: SelectionProps & { readonly otherId: string }): ReactNode {
-  const todayMs = useClock(startOfDayMs)
   const options = useMemo((): PickerOption<string>[] => {
     const others = snapshots
       .filter(
@@ -81,11 +80,11 @@ function ComparePicker({ snapshots, selectedId, otherId }: SelectionProps & { re
       .map(({ id, reason, timestamp }) => ({
         value: id,
         label: visible(reason.replaceAll('`', '')),
-        note: formatMoment(timestamp, todayMs),
+        note: <Time at={timestamp} format={formatMoment} />,
       }))
     const now = selectedId === NOW ? [] : [{ value: NOW, label: 'now', note: 'What has changed since' }]
     return [{ value: 'previous', label: 'previous', note: 'What led up to this' }, ...now, ...others]
-  }, [snapshots, selectedId, otherId, todayMs])
+  }, [snapshots, selectedId, otherId])
   return (
     <Picker label="Compared with" value={otherId} options={options} onChange={(id) => compareWith(selectedId, id)} />
   )

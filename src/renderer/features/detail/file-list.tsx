@@ -1,10 +1,11 @@
-import type { ReactNode } from 'react'
-import { ListBoxItem } from 'react-aria-components'
+import { useMemo, type ReactNode } from 'react'
 import type { Change } from '../../../shared/snapshots.ts'
+import { LongList } from '../../ui/long-list.tsx'
 import { FilePath, LineCounts, Muted } from '../../ui/text.tsx'
-import { VirtualList } from '../../ui/virtual-list.tsx'
 import { ChangeMark } from './change-mark.tsx'
 import styles from './detail.module.css'
+
+const ROW_HEIGHT = 28
 
 interface FileListProps {
   readonly changes: readonly Change[]
@@ -13,29 +14,28 @@ interface FileListProps {
 }
 
 export function FileList({ changes, path, onSelect }: FileListProps): ReactNode {
+  const rows = useMemo(
+    () => changes.map((change) => ({ id: change.path, text: change.path, height: ROW_HEIGHT, change })),
+    [changes],
+  )
   return (
-    <VirtualList
+    <LongList
+      label="Changed files"
       className={styles.fileList}
-      aria-label="Changed files"
-      items={changes}
-      rowHeight={28}
-      selectionMode="single"
-      selectionBehavior="replace"
-      disallowEmptySelection
-      selectedKeys={[path]}
-      onSelectionChange={([key]) => {
-        if (typeof key === 'string') onSelect(key)
-      }}
+      rowClassName={styles.fileRow}
+      rows={rows}
+      selectedId={path}
+      onReach={({ id }) => onSelect(id)}
     >
-      {(change) => (
-        <ListBoxItem id={change.path} textValue={change.path} className={styles.fileRow}>
+      {({ change }) => (
+        <>
           <ChangeMark status={change.status} />
           <FilePath path={change.path} />
           <span className={styles.fileSize}>
             {change.binary ? <Muted>binary</Muted> : <LineCounts added={change.added} removed={change.removed} />}
           </span>
-        </ListBoxItem>
+        </>
       )}
-    </VirtualList>
+    </LongList>
   )
 }

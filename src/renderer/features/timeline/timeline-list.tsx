@@ -1,16 +1,8 @@
 import { ChevronDown, ChevronRight } from 'lucide-react'
-import { useMemo, type ReactElement, type ReactNode } from 'react'
-import {
-  Collection,
-  Header,
-  ListBox,
-  ListBoxItem,
-  ListBoxSection,
-  ListLayout,
-  Virtualizer,
-} from 'react-aria-components'
+import { useMemo, type ReactNode } from 'react'
 import { counted } from '../../../shared/format.ts'
 import type { Metadata } from '../../../shared/snapshots.ts'
+import { LongList, type ListRow } from '../../ui/long-list.tsx'
 import { startOfDayMs } from '../../ui/time-format.ts'
 import { Day, useClock } from '../../ui/time.tsx'
 import { NowRow, SnapshotRow } from './snapshot-row.tsx'
@@ -18,7 +10,11 @@ import { buildTimeline, type TimelineRow } from './timeline-rows.ts'
 import { selectSnapshot, setFold, useTimeline } from './timeline-store.ts'
 import styles from './timeline.module.css'
 
-const LAYOUT = { estimatedRowSize: 56, headingSize: 28 }
+const HEIGHTS = { day: 28, fold: 26, entry: 56 }
+
+interface Line extends ListRow {
+  readonly shows: TimelineRow | { readonly kind: 'day'; readonly startMs: number }
+}
 
 interface TimelineListProps {
   readonly snapshots: readonly Metadata[]
@@ -32,61 +28,56 @@ export function TimelineList({ snapshots, selectedId, filtered }: TimelineListPr
   const todayMs = useClock(startOfDayMs)
   // Only a selected autosave affects the rows, so moving between checkpoints rebuilds nothing.
   const autosaveId = snapshots.find(({ id, kind }) => id === selectedId && kind === 'autosave')?.id ?? ''
-  const days = useMemo(
-    () => buildTimeline(snapshots, { todayMs, filtered, folds, selectedId: autosaveId }),
+  const lines = useMemo(
+    () =>
+      buildTimeline(snapshots, { todayMs, filtered, folds, selectedId: autosaveId }).flatMap(({ id, rows }): Line[] => [
+        { id: `day-${id}`, height: HEIGHTS.day, shows: { kind: 'day', startMs: id } },
+        ...rows.map(lineOf),
+      ]),
     [snapshots, todayMs, filtered, folds, autosaveId],
   )
   return (
-    // Mounting afresh with `autoFocus` is how a virtual list is made to scroll to its selection.
-    <Virtualizer key={reveals} layout={ListLayout} layoutOptions={LAYOUT} shouldObserveItemSize>
-      <ListBox
-        className={styles.list}
-        aria-label="Timeline"
-        items={days}
-        // oxlint-disable-next-line jsx-a11y/no-autofocus -- only after the user asked for a snapshot
-        autoFocus={reveals > 0 && document.activeElement?.matches('input, [role=tab]') !== true}
-        selectionMode="single"
-        selectionBehavior="replace"
-        disallowEmptySelection
-        selectedKeys={[selectedId]}
-        onSelectionChange={([key]) => {
-          const row = days.flatMap(({ rows }) => rows).find(({ id }) => id === key)
-          if (row && row.kind !== 'fold') selectSnapshot(row.id)
-        }}
-      >
-        {(day) => (
-          <ListBoxSection>
-            <Header className={styles.day}>
-              <Day startMs={day.id} />
-            </Header>
-            <Collection items={day.rows}>{renderRow}</Collection>
-          </ListBoxSection>
-        )}
-      </ListBox>
-    </Virtualizer>
+    <LongList
+      label="Timeline"
+      className={styles.list}
+      rowClassName={styles.row}
+      rows={lines}
+      selectedId={selectedId}
+      reveals={reveals}
+      onReach={({ id, shows }) => {
+        if (shows.kind !== 'fold') selectSnapshot(id)
+      }}
+      onPress={({ id, shows }) => {
+        if (shows.kind === 'fold') setFold(id, !shows.open)
+      }}
+    >
+      {drawLine}
+    </LongList>
   )
 }
 
-function renderRow(row: TimelineRow): ReactElement {
-  if (row.kind === 'fold') {
-    const label = counted(row.count, 'autosave')
+function lineOf(shows: TimelineRow): Line {
+  const { id } = shows
+  if (shows.kind !== 'fold')
+    return { id, shows, height: HEIGHTS.entry, text: shows.kind === 'now' ? 'Now' : shows.snapshot.reason }
+  const text = counted(shows.count, 'autosave')
+  return { id, shows, height: HEIGHTS.fold, text, label: `${shows.open ? 'Hide' : 'Show'} ${text}` }
+}
+
+function drawLine({ shows, text }: Line): ReactNode {
+  if (shows.kind === 'now') return <NowRow />
+  if (shows.kind === 'snapshot') return <SnapshotRow snapshot={shows.snapshot} />
+  if (shows.kind === 'day') {
     return (
-      <ListBoxItem
-        className={styles.row}
-        textValue={label}
-        aria-label={`${row.open ? 'Hide' : 'Show'} ${label}`}
-        onPress={() => setFold(row.id, !row.open)}
-      >
-        <span className={styles.fold}>
-          {row.open ? <ChevronDown /> : <ChevronRight />}
-          {label}
-        </span>
-      </ListBoxItem>
+      <div className={styles.day}>
+        <Day startMs={shows.startMs} />
+      </div>
     )
   }
   return (
-    <ListBoxItem className={styles.row} textValue={row.kind === 'now' ? 'Now' : row.snapshot.reason}>
-      {row.kind === 'now' ? <NowRow /> : <SnapshotRow snapshot={row.snapshot} />}
-    </ListBoxItem>
+    <span className={styles.fold}>
+      {shows.open ? <ChevronDown /> : <ChevronRight />}
+      {text}
+    </span>
   )
 }

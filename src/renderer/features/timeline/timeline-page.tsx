@@ -2,6 +2,7 @@ import { SearchX } from 'lucide-react'
 import { useEffect, useMemo, type ComponentType, type ReactNode } from 'react'
 import type { Metadata } from '../../../shared/snapshots.ts'
 import { useQuery } from '../../service/use-query.ts'
+import { AfterPaint } from '../../ui/after-paint.tsx'
 import { ErrorBanner } from '../../ui/banner.tsx'
 import { Button } from '../../ui/button.tsx'
 import { EmptyState, Pending } from '../../ui/states.tsx'
@@ -41,7 +42,9 @@ export function TimelinePage({ detail: Detail }: { readonly detail: ComponentTyp
         </div>
         <Matches snapshots={snapshots} selectedId={selectedId} />
       </div>
-      <Detail snapshots={snapshots} selectedId={selectedId} />
+      <AfterPaint>
+        <Detail snapshots={snapshots} selectedId={selectedId} />
+      </AfterPaint>
     </div>
   )
 }

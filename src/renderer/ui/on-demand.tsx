@@ -1,0 +1,24 @@
+import { useEffect, useState, type ComponentType, type ReactNode } from 'react'
+
+/**
+ * A view whose code loads when it is first shown, so that start-up does not wait for it. React's `lazy` would hold
+ * it back for 300 ms, far longer than a file takes to load from disk.
+ */
+export function onDemand<Props extends object>(load: () => Promise<ComponentType<Props>>): ComponentType<Props> {
+  let loaded: ComponentType<Props> | undefined
+  return function OnDemand(props: Props): ReactNode {
+    const [View, setView] = useState(() => loaded)
+    useEffect(() => {
+      if (View) return
+      load().then(
+        (view) => setView(() => (loaded = view)),
+        // Thrown while drawing, where the error boundary shows it.
+        (error: unknown) =>
+          setView(() => {
+            throw error
+          }),
+      )
+    }, [View])
+    return View ? <View {...props} /> : null
+  }
+}
