@@ -13,6 +13,9 @@ export const MEMORY_HEAD = [
   "The page's process",
 ]
 
+/** A process that has ended stays listed, with no memory, until Chromium's zygote reaps it. */
+const holdsMemory = (pid: number): boolean => existsSync(`/proc/${pid}/exe`)
+
 /** Closes the window, and returns the cells for `MEMORY_HEAD`. */
 export async function closeAndWeigh({ electron }: WatchedApp): Promise<string[]> {
   const processes = (): Promise<{ pid: number; type: string }[]> => electron.evaluate(({ app }) => app.getAppMetrics())
@@ -25,6 +28,6 @@ export async function closeAndWeigh({ electron }: WatchedApp): Promise<string[]>
   await electron.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0]?.close())
   await sleep(SETTLE_MS)
   const closed = await processes()
-  const isLeft = closed.some(({ type }) => type === 'Tab') || pages.some(({ pid }) => existsSync(`/proc/${pid}`))
+  const isLeft = closed.some(({ type }) => type === 'Tab') || pages.some(({ pid }) => holdsMemory(pid))
   return [...before, totalMb(closed), isLeft ? 'Still running' : 'Gone']
 }

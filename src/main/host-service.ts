@@ -1,11 +1,10 @@
-import { app, dialog } from 'electron'
+import { dialog } from 'electron'
 import type { Environment } from '../core/home.ts'
 import { startService, type RunningService } from '../service/start-service.ts'
 import { toReport, type ErrorReport } from '../shared/errors.ts'
 
 async function askToRetry({ kind, message, hint }: ErrorReport): Promise<boolean> {
   process.stderr.write(`${message}\n${hint}\n`)
-  await app.whenReady()
   const { response } = await dialog.showMessageBox({
     type: kind === 'busy' ? 'warning' : 'error',
     title: 'Belay',

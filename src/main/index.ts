@@ -21,7 +21,7 @@ function claimHome(): boolean {
   return app.requestSingleInstanceLock()
 }
 
-/** The rest is imported here, once the compile cache is on. The workers start first, since they have threads of their own. */
+/** The rest is imported here, once the compile cache is on. */
 async function start(): Promise<void> {
   // Copied first, so that the commands which Belay runs do not inherit its cache.
   const env = { ...process.env }
@@ -29,10 +29,8 @@ async function start(): Promise<void> {
   enableCompileCache(cache)
   // Worker threads learn of it only in this way.
   process.env['NODE_COMPILE_CACHE'] = cache
-  const { hostService } = await import('./host-service.ts')
-  const [service, { runApp }] = await Promise.all([hostService(env), import('./run-app.ts'), app.whenReady()])
-  if (service) runApp(service)
-  else app.quit()
+  const [{ runApp }] = await Promise.all([import('./run-app.ts'), app.whenReady()])
+  await runApp(env)
 }
 
 try {

@@ -9,14 +9,18 @@ import type { MainWindow } from './main-window.ts'
 const CALL_CHANNEL = 'belay:call'
 
 /** Answers the page's calls, checking the sender of each; both tables check its input. Returns what stops it. */
-export function answerCalls(window: MainWindow, service: RunningService, handlers: DesktopHandlers): () => void {
+export function answerCalls(
+  window: MainWindow,
+  service: Promise<RunningService>,
+  handlers: DesktopHandlers,
+): () => void {
   ipcMain.handle(CALL_CHANNEL, (event, name: unknown, input: unknown) =>
-    toOutcome(() => {
+    toOutcome(async () => {
       const caller = window.holding(event.senderFrame)
       if (!caller) throw new BelayError('refused', "Only Belay's own window may call it.", 'Restart Belay.')
       return isMethodOf(DESKTOP_METHODS, name)
         ? dispatch(DESKTOP_METHODS, handlers, name, input, caller)
-        : service.call(name, input)
+        : (await service).call(name, input)
     }).then((outcome) => JSON.stringify(outcome)),
   )
   return () => ipcMain.removeHandler(CALL_CHANNEL)

@@ -1,5 +1,6 @@
 import { getLogger } from '@logtape/logtape'
 import { app, Menu } from 'electron'
+import type { Environment } from '../core/home.ts'
 import type { RunningService } from '../service/start-service.ts'
 import { runInBackground } from './background.ts'
 import { createDesktopHandlers } from './desktop-handlers.ts'
@@ -16,31 +17,27 @@ import { applyTheme } from './theme.ts'
 
 const logger = getLogger(['belay', 'app'])
 
-export function runApp(service: RunningService): void {
+export async function runApp(env: Environment): Promise<void> {
   const preferences = new PreferenceStore(app.getPath('userData'))
   applyTheme(preferences.get().theme)
-
-  // Electron's default is a modal box, which would stop this thread, and every save with it, until someone clicks.
-  process.on('uncaughtException', (error) => logger.error('Uncaught exception: {error}', { error }))
-  process.on('unhandledRejection', (error) => logger.error('Unhandled rejection: {error}', { error }))
 
   lockDown()
   const window = new MainWindow(servePage(), preferences)
   const login = createLoginItem({
     platform: process.platform,
-    env: process.env,
+    env,
     system: app,
     program: process.execPath,
     checkout: app.isPackaged ? null : app.getAppPath(),
     switches: app.commandLine.hasSwitch('no-sandbox') ? ['--no-sandbox'] : [],
     iconFile: ICON_FILE,
   })
-  const stopAnswering = answerCalls(window, service, createDesktopHandlers(preferences, login))
-  const stopBackground = runInBackground(service, window, preferences)
+  const started = Promise.withResolvers<RunningService>()
+  const stopAnswering = answerCalls(window, started.promise, createDesktopHandlers(preferences, login))
+  let stopService: (() => Promise<void>) | null = null
   closeBeforeQuit(async () => {
     stopAnswering()
-    stopBackground()
-    await service.close()
+    await stopService?.()
   })
 
   const menu = menuTemplate({
@@ -56,4 +53,20 @@ export function runApp(service: RunningService): void {
   })
   app.on('activate', () => window.show())
   if (!startsHidden(process.platform, process.argv, app)) window.show()
+
+  // The service loads while Chromium starts the page's process.
+  const { hostService } = await import('./host-service.ts')
+  const service = await hostService(env)
+  if (!service) return app.quit()
+
+  // Electron's default is a modal box, which would stop this thread, and every save with it, until someone clicks.
+  process.on('uncaughtException', (error) => logger.error('Uncaught exception: {error}', { error }))
+  process.on('unhandledRejection', (error) => logger.error('Unhandled rejection: {error}', { error }))
+
+  const stopBackground = runInBackground(service, window, preferences)
+  stopService = () => {
+    stopBackground()
+    return service.close()
+  }
+  started.resolve(service)
 }

@@ -1,7 +1,7 @@
 import '@fontsource-variable/inter/wght.css'
 import '@fontsource-variable/jetbrains-mono/wght.css'
 import './ui/theme.css'
-import { StrictMode } from 'react'
+import { startTransition, StrictMode } from 'react'
 import { createRoot } from 'react-dom/client'
 import { App } from './app/app.tsx'
 import { connectWindow } from './app/connect-window.ts'
@@ -9,9 +9,19 @@ import { connectWindow } from './app/connect-window.ts'
 const container = document.getElementById('root')
 if (!container) throw new Error('index.html has no #root element.')
 
+const root = createRoot(container)
+
+function draw(): void {
+  // In slices, so that answers can arrive meanwhile.
+  startTransition(() =>
+    root.render(
+      <StrictMode>
+        <App />
+      </StrictMode>,
+    ),
+  )
+}
+
 connectWindow()
-createRoot(container).render(
-  <StrictMode>
-    <App />
-  </StrictMode>,
-)
+// Without its font, the page would look for a stand-in and be laid out twice.
+document.fonts.load('1em "Inter Variable"').then(draw, draw)

@@ -51,8 +51,8 @@ function Shell(): ReactNode {
 }
 
 function Workspace({ hasProjects }: { readonly hasProjects: boolean }): ReactNode {
-  // The answer takes a run of git, so the first drawing does not wait for it.
-  const info = useQuery('service.info', {})
+  // The answer takes a run of git, so the first drawing does not wait for it, and a save does not ask again.
+  const info = useQuery('service.info', {}, { fixed: true })
   const retry = (): void => {
     info.retry()
     void loadProjects()
