@@ -9,6 +9,7 @@ import { ProjectScope } from '../features/projects/project-scope.tsx'
 import { ProjectStatus } from '../features/projects/project-status.tsx'
 import { showTab, useProjects, type TabId } from '../features/projects/projects-store.ts'
 import { TimelinePage } from '../features/timeline/timeline-page.tsx'
+import { AfterPaint } from '../ui/after-paint.tsx'
 import { ErrorBoundary } from '../ui/error-boundary.tsx'
 import { onDemand } from '../ui/on-demand.tsx'
 import { visible } from '../ui/visible.ts'
@@ -23,7 +24,15 @@ const GitHistoryDialog = onDemand(
 const SettingsPage = onDemand(async () => (await import('../features/settings/settings-page.tsx')).SettingsPage)
 
 const TABS: readonly { readonly id: TabId; readonly label: string; readonly page: ReactNode }[] = [
-  { id: 'timeline', label: 'Timeline', page: <TimelinePage detail={DetailPane} /> },
+  {
+    id: 'timeline',
+    label: 'Timeline',
+    page: (
+      <AfterPaint>
+        <TimelinePage detail={DetailPane} />
+      </AfterPaint>
+    ),
+  },
   { id: 'board', label: 'Board', page: <BoardPage /> },
   { id: 'activity', label: 'Activity', page: <ActivityPage /> },
   { id: 'settings', label: 'Settings', page: <SettingsPage /> },
