@@ -39,8 +39,9 @@ export default defineConfig({
           index: 'src/main/index.ts',
           cli: 'src/cli/main.ts',
           'project-worker': 'src/service/project-worker.ts',
+          'compress-worker': 'src/core/store/compress-worker.ts',
         },
-        // One flat folder, because the service looks for the worker beside its own chunk.
+        // One flat folder, because a worker is looked for beside the chunk that starts it.
         output: { entryFileNames: '[name].js', chunkFileNames: '[name]-[hash].js' },
       },
     },

@@ -6,6 +6,7 @@ import { compare } from './compare.ts'
 import { idle, largeFile } from './footprint.ts'
 import { scaling } from './scaling.ts'
 import { HAS_JJ } from './support/peers.ts'
+import { window } from './window/window.ts'
 
 const PARTS: Readonly<Record<string, (base: string) => Promise<void>>> = {
   small: (base) => compare(base, 'small'),
@@ -13,6 +14,7 @@ const PARTS: Readonly<Record<string, (base: string) => Promise<void>>> = {
   idle,
   file: largeFile,
   scaling,
+  window,
 }
 
 const asked = process.argv.slice(2)

@@ -13,6 +13,8 @@ for file in "$node" "$entry"; do
     exit 127
   fi
 done
+# Without this, glibc keeps the buffers of a large save for as long as the service runs.
+[ "$1" = serve ] && export MALLOC_MMAP_THRESHOLD_=32768
 exec "$node" "$entry" "$@"
 `
 }

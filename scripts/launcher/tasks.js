@@ -68,6 +68,13 @@ async function soakTest(args) {
   return soak(args)
 }
 
+async function bench(args) {
+  const command = [process.execPath, [path.join(ROOT, 'bench/run.ts'), ...args]]
+  const needsWindow = args.length === 0 || args.includes('window')
+  if (needsWindow) await ensureSystemPackages(await ensureElectron(), { headless: !hasDisplay() })
+  return (await build()) || run(...(needsWindow ? withDisplay(command) : command))
+}
+
 /** Each task takes the command line's remaining arguments and resolves to an exit status. */
 export const TASKS = {
   start,
@@ -80,6 +87,6 @@ export const TASKS = {
   'test:e2e': async (args) => (await build()) || endToEndTests(args),
   'test:agents': agentTests,
   'test:soak': soakTest,
-  bench: async (args) => (await build()) || run(process.execPath, [path.join(ROOT, 'bench/run.ts'), ...args]),
+  bench,
   test: () => testEverything({ format, lint, typecheck, build, unitTests, endToEndTests }),
 }

@@ -11,6 +11,8 @@ const log = getLogger(['belay', 'worker'])
 
 /** The same name with `.ts` when run from source, and `.js` when built. */
 const WORKER_URL = new URL('project-worker' + extname(import.meta.filename), import.meta.url)
+/** Left alone, V8 sizes this by the machine's memory, and every project would pay for it. */
+const RESOURCE_LIMITS = { maxYoungGenerationSizeMb: 6 }
 const RETRY_MS = { first: 1000, longest: 60_000 }
 
 /** How a project shows when it cannot speak for itself. */
@@ -97,7 +99,7 @@ export class WorkerHost implements ProjectHost {
       awaitsAdoption,
       earlierFailure: this.#failure,
     }
-    const worker = new Worker(WORKER_URL, { workerData, name: registration.id })
+    const worker = new Worker(WORKER_URL, { workerData, name: registration.id, resourceLimits: RESOURCE_LIMITS })
     this.#worker = worker
     this.#startedAtMs = performance.now()
     worker.on('message', (message: FromWorker) => this.#onMessage(worker, message))

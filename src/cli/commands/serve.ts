@@ -51,6 +51,8 @@ export function addServeCommand(program: Command, flags: GlobalFlags): void {
     .addHelpText('after', examples([['belay serve &', 'prints `ready` once every project is watched']]))
     .action(async () => {
       leaveWorkingDirectory()
+      // bin/belay sets it for this process, and a verify command should not inherit it.
+      delete process.env['MALLOC_MMAP_THRESHOLD_']
       const { stopped, dispose } = listenForStop()
       await host(stopped, flags.json).finally(dispose)
     })

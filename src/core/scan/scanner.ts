@@ -181,7 +181,6 @@ export class Scanner {
   }
 
   async #read(absolutePath: string, ignored: boolean, matched: number): Promise<Finding> {
-    if (this.#options.objects.isBacklogged) await this.#options.objects.drain()
     const outcome = await readFile(absolutePath, this.#options.sink)
     if (outcome === 'gone') return null
     if (typeof outcome === 'string') return { reason: outcome, folder: false }

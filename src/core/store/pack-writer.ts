@@ -2,9 +2,10 @@ import { createHash } from 'node:crypto'
 import { closeSync, fsyncSync, ftruncateSync, openSync, renameSync, writeSync } from 'node:fs'
 import { join } from 'node:path'
 import { pipeline } from 'node:stream/promises'
-import { promisify } from 'node:util'
-import { crc32, createDeflate, deflate, deflateSync, inflateSync } from 'node:zlib'
+import { crc32, createDeflate, inflateSync } from 'node:zlib'
 import { discard, replaceFile, temporaryPath } from '../files/durable.ts'
+import { CompressThread } from './compress-thread.ts'
+import { compress, compressionLevel } from './compress.ts'
 import type { ObjectDatabase } from './object-database.ts'
 import { hashObject, LARGE_OBJECT_BYTES, startHash } from './objects.ts'
 import type { GitObject, ObjectReader, ObjectType, ObjectWriter, Oid } from './objects.ts'
@@ -13,10 +14,6 @@ import { encodePackIndex, type IndexedObject } from './pack-index.ts'
 import { Recent } from './recent.ts'
 
 const BUFFER_BYTES = 4 * 1024 * 1024
-/** Smaller objects cost more to hand to another thread than to compress. */
-const POOLED_FROM_BYTES = 12 * 1024
-const MOST_POOLED_BYTES = 8 * 1024 * 1024
-const SAMPLE_BYTES = 32 * 1024
 
 interface WrittenObject extends IndexedObject {
   readonly end: number
@@ -24,23 +21,14 @@ interface WrittenObject extends IndexedObject {
   readonly sizeBytes: number
 }
 
-/** Tries a sample of anything big, so that media and archives are not compressed twice. */
-function compressionLevel(start: Buffer): number {
-  if (start.length < 4 * SAMPLE_BYTES) return 1
-  const sample = start.subarray(SAMPLE_BYTES, 2 * SAMPLE_BYTES)
-  return deflateSync(sample, { level: 1 }).length > sample.length * 0.95 ? 0 : 1
-}
-
 /** Collects new objects into one pack, which nobody else sees until `finish`. It reads its own and the database's. */
 export class PackWriter implements ObjectReader, ObjectWriter {
   readonly #database: ObjectDatabase
   readonly #file: string
   readonly #objects = new Map<Oid, WrittenObject>()
-  /** Objects that other threads are compressing. */
-  readonly #pooled = new Map<Oid, { readonly object: GitObject; readonly compressed: Promise<Buffer | null> }>()
   /** A save reads back what it has just written, to compare it. */
   readonly #fresh = new Recent<GitObject>(BUFFER_BYTES, ({ body }) => body.length)
-  #pooledBytes = 0
+  #helper: CompressThread | undefined
   #descriptor: number | undefined
   #buffered: Buffer[] = []
   #flushedTo = PACK_HEADER_BYTES
@@ -61,32 +49,19 @@ export class PackWriter implements ObjectReader, ObjectWriter {
 
   /** Whether the object is in this pack, which the database cannot read yet. */
   isNew(oid: Oid): boolean {
-    return this.#objects.has(oid) || this.#pooled.has(oid)
+    return this.#objects.has(oid) || this.#helper?.held.has(oid) === true
   }
 
   add(type: ObjectType, body: Buffer): Oid {
     const oid = hashObject(type, body)
     if (this.has(oid)) return oid
-    if (this.#end < BUFFER_BYTES) this.#fresh.add(oid, { type, body })
     // A small save is over before another thread could be of help.
-    if (body.length < POOLED_FROM_BYTES || this.#end < BUFFER_BYTES) this.#write(oid, { type, body })
-    else this.#pool(oid, { type, body })
+    if (this.#end < BUFFER_BYTES) this.#fresh.add(oid, { type, body })
+    else this.#helper ??= new CompressThread()
+    this.#helper?.collect(this.#write.bind(this))
+    if (this.#helper?.isFull === false) this.#helper.give(oid, { type, body })
+    else this.#write(oid, { type, body })
     return oid
-  }
-
-  /** Whether to `drain` before adding more. */
-  get isBacklogged(): boolean {
-    return this.#pooledBytes > MOST_POOLED_BYTES
-  }
-
-  /** Writes what other threads have compressed, and leaves them enough to go on with. */
-  async drain(): Promise<void> {
-    for (const [oid, { object, compressed }] of this.#pooled) {
-      if (this.#pooledBytes <= MOST_POOLED_BYTES / 2) return
-      this.#write(oid, object, await compressed)
-      this.#pooled.delete(oid)
-      this.#pooledBytes -= object.body.length
-    }
   }
 
   /** Stores a blob from its pieces, which must add up to `sizeBytes`. `sample` is its start. */
@@ -109,19 +84,20 @@ export class PackWriter implements ObjectReader, ObjectWriter {
     const fresh = this.#fresh.get(oid)
     if (fresh) return fresh
     const written = this.#objects.get(oid)
-    if (!written) return this.#pooled.get(oid)?.object ?? this.#database.read(oid)
+    if (!written) return this.#helper?.held.get(oid) ?? this.#database.read(oid)
     const bytes = readRange(this.#flush(), written.offset, written.end)
     return { type: written.type, body: inflateSync(bytes.subarray(decodeEntryHeader(bytes).headerBytes)) }
   }
 
   sizeOf(oid: Oid): number {
-    return this.#objects.get(oid)?.sizeBytes ?? this.#pooled.get(oid)?.object.body.length ?? this.#database.sizeOf(oid)
+    return this.#objects.get(oid)?.sizeBytes ?? this.#helper?.held.get(oid)?.body.length ?? this.#database.sizeOf(oid)
   }
 
   /** Makes the pack durable and returns its name, or null if it is empty. The index goes last: it publishes the pack. */
   finish(): string | null {
-    for (const [oid, { object }] of this.#pooled) this.#write(oid, object)
-    this.#pooled.clear()
+    this.#helper?.collect(this.#write.bind(this))
+    for (const [oid, object] of this.#helper?.held ?? []) this.#write(oid, object)
+    this.#stopHelper()
     if (this.#objects.size === 0) return null
     const descriptor = this.#flush()
     const header = Buffer.from('PACK\0\0\0\x02\0\0\0\0', 'latin1')
@@ -148,6 +124,7 @@ export class PackWriter implements ObjectReader, ObjectWriter {
 
   /** Drops whatever `finish` has not published. */
   dispose(): void {
+    this.#stopHelper()
     try {
       if (this.#descriptor !== undefined) closeSync(this.#descriptor)
     } finally {
@@ -156,18 +133,14 @@ export class PackWriter implements ObjectReader, ObjectWriter {
     }
   }
 
-  #pool(oid: Oid, object: GitObject): void {
-    const { body } = object
-    // With room for the whole result, it takes one turn on the other thread.
-    const options = { level: compressionLevel(body), chunkSize: body.length + (body.length >> 6) }
-    this.#pooled.set(oid, { object, compressed: promisify(deflate)(body, options).catch(() => null) })
-    this.#pooledBytes += body.length
+  #stopHelper(): void {
+    this.#helper?.stop()
+    this.#helper = undefined
   }
 
-  #write(oid: Oid, { type, body }: GitObject, ready: Buffer | null = null): void {
+  #write(oid: Oid, { type, body }: GitObject, compressed = compress(body)): void {
     const offset = this.#end
     const header = encodeEntryHeader(type, body.length)
-    const compressed = ready ?? deflateSync(body, { level: compressionLevel(body) })
     this.#append(header)
     this.#append(compressed)
     const crc = crc32(compressed, crc32(header))

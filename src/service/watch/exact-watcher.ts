@@ -7,6 +7,10 @@ import { systemCode } from '../../shared/errors.ts'
 import { identityOf, type FileWatcher, type WatchEvents } from './file-watcher.ts'
 
 const COOKIE_WAIT_MS = 1000
+const SHORTEST_SLEEP_MS = 5000
+
+/** It grows while the machine sleeps, when only the wall clock runs on. */
+const timeAsleepMs = (): number => Date.now() - performance.now()
 
 /** The kernel drops events without a word once its queue is full. It cannot be full before this many have come. */
 const TRUSTED_EVENTS = Math.min(
@@ -26,6 +30,7 @@ export class ExactWatcher implements ChangeTracker, FileWatcher {
   readonly #watches = new Map<string, FSWatcher>()
   #suspects = new Suspects()
   #eventsAtLastTake = eventsInThread
+  #timeAsleepMs = timeAsleepMs()
   #identity: string | null = null
   #cookieWatch: FSWatcher | undefined
   #awaited: { readonly name: string; readonly arrive: () => void } | undefined
@@ -43,11 +48,13 @@ export class ExactWatcher implements ChangeTracker, FileWatcher {
     const isComplete =
       !this.#hasFailed && (await this.#caughtUp()) && eventsInThread - this.#eventsAtLastTake <= TRUSTED_EVENTS
     const identity = identityOf(this.#root)
+    const hasSlept = timeAsleepMs() - this.#timeAsleepMs > SHORTEST_SLEEP_MS
     // A lost event may have been a folder's move, after which its watch reports under the wrong name.
-    if (!isComplete || identity !== this.#identity) this.unwatch('')
+    if (!isComplete || hasSlept || identity !== this.#identity) this.unwatch('')
     const taken = this.#suspects
     this.#suspects = new Suspects()
     this.#eventsAtLastTake = eventsInThread
+    this.#timeAsleepMs = timeAsleepMs()
     this.#identity = identity
     return taken
   }

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto'
 import * as fs from 'node:fs'
 import { join } from 'node:path'
-import { describe, expect, test } from 'vitest'
+import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { walkEntries } from '../../core/store/folder.ts'
 import { ScriptedAgent } from '../../testing/agent.ts'
 import { intercept, injectFault } from '../../testing/faults.ts'
@@ -25,6 +25,12 @@ function lastSaved({ project }) {
   return Object.fromEntries(
     entries.map(([path, entry]) => [Buffer.from(path).toString('latin1'), describeEntry(entry)]),
   )
+}
+
+function writeUnseen(engine, path, text) {
+  fs.linkSync(engine.path(path), join(engine.base, 'link'))
+  fs.writeFileSync(join(engine.base, 'link'), text)
+  fs.rmSync(join(engine.base, 'link'))
 }
 
 const hook = (engine, command = 'make') => new ScriptedAgent(engine).start('Bash', { command })
@@ -85,20 +91,26 @@ describe.runIf(IS_LINUX)('the exact watcher', () => {
 
   test('a write that brought no event is found before a command that names it, and before a restore touches it', async () => {
     const engine = await watchedEngine(BIG)
-    const writeUnseen = (path, text) => {
-      fs.linkSync(engine.path(path), join(engine.base, 'link'))
-      fs.writeFileSync(join(engine.base, 'link'), text)
-      fs.rmSync(join(engine.base, 'link'))
-    }
     const [baseline] = await engine.list()
-    writeUnseen('data/b.txt', 'unseen')
+    writeUnseen(engine, 'data/b.txt', 'unseen')
     await hook(engine, 'rm -rf data')
     expect(lastSaved(engine)).toEqual(engine.tree())
 
-    writeUnseen('data/b.txt', 'unseen again')
+    writeUnseen(engine, 'data/b.txt', 'unseen again')
     expect(await engine.restore(baseline.id)).toMatchObject({ restored: ['data/b.txt'], kept: [] })
     await engine.undo()
     expect(engine.read('data/b.txt')).toBe('unseen again')
+  })
+
+  test('after the machine has slept, the next hook checks everything', async () => {
+    const engine = await watchedEngine(BIG)
+    await hook(engine)
+    writeUnseen(engine, 'data/b.txt', 'unseen')
+    const { now } = Date
+    const wallClock = vi.spyOn(Date, 'now').mockImplementation(() => now() + 60_000)
+    onTestFinished(() => wallClock.mockRestore())
+    await hook(engine)
+    expect(lastSaved(engine)).toEqual(engine.tree())
   })
 
   test('what a failed save had been told is not lost to the next', async () => {

@@ -1,0 +1,8 @@
+import { workerData, type MessagePort } from 'node:worker_threads'
+import { bundle, compress, unbundle, type Bundle } from './compress.ts'
+
+const port = workerData as MessagePort
+port.on('message', (bodies: Bundle) => {
+  const compressed = bundle(unbundle(bodies).map(compress))
+  port.postMessage(compressed, [compressed.bytes])
+})
