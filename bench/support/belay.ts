@@ -38,7 +38,9 @@ export class Belay {
   async serve(): Promise<void> {
     const service = spawn(BELAY, ['serve'], { env: this.env, stdio: ['ignore', 'pipe', 'ignore'] })
     this.#service = service
-    process.once('exit', () => service.kill('SIGKILL'))
+    const kill = (): void => void service.kill('SIGKILL')
+    process.once('exit', kill)
+    service.once('exit', () => process.off('exit', kill))
     await once(service.stdout, 'data')
   }
 
