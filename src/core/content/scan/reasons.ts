@@ -11,6 +11,7 @@ const SENTENCES: Readonly<Record<LeftOutReason, string>> = {
   unreadable: 'Unreadable: Belay cannot open it',
   changing: 'It kept shrinking while Belay read it',
   churning: 'It was changing all the time, so this autosave skipped it',
+  waiting: 'Not saved yet: large data is saved in the background',
   excluded: 'Excluded by a pattern in files.exclude',
 }
 

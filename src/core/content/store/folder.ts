@@ -21,7 +21,12 @@ interface EntryBase {
   /** Whether the project's git ignores it. */
   readonly ignored: boolean
 }
-export type FileEntry = EntryBase & { readonly type: 'file' | 'symlink'; readonly oid: Oid }
+export type FileEntry = EntryBase & {
+  readonly type: 'file' | 'symlink'
+  readonly oid: Oid
+  /** Set if this is an earlier copy, since the latest bytes were not read: the ISO time when that copy was written. */
+  readonly stale?: string
+}
 export type FolderEntry = EntryBase & { readonly type: 'folder'; readonly ref: TreeRef }
 export type Entry = FileEntry | FolderEntry
 
@@ -36,6 +41,7 @@ export const LEFT_OUT_REASONS = [
   'unreadable',
   'changing',
   'churning',
+  'waiting',
   'excluded',
 ] as const
 export type LeftOutReason = (typeof LEFT_OUT_REASONS)[number]
@@ -56,6 +62,7 @@ interface Notes {
   readonly modes: readonly (readonly [name: string, octal: string])[]
   readonly ignored: readonly string[]
   readonly left_out: readonly (readonly [name: string, details: LeftOut])[]
+  readonly stale?: readonly (readonly [name: string, time: string])[]
 }
 
 const NOTES_FILE = 'notes.json'
@@ -115,18 +122,20 @@ export function writeFolder(writer: ObjectWriter, folder: Folder): TreeRef {
   const noteItems: TreeItem[] = []
   const modes: [string, string][] = []
   const ignored: string[] = []
+  const stale: [string, string][] = []
   for (const [name, entry] of byName(folder.entries)) {
     const mode = gitMode(entry)
     const stored = storedName(name, entry.type === 'file')
     items.push({ mode, name: stored, oid: entry.type === 'folder' ? entry.ref.tree : entry.oid })
     if (entry.mode !== USUAL_MODES[mode]) modes.push([name, entry.mode.toString(8)])
     if (entry.ignored) ignored.push(name)
+    if (entry.type !== 'folder' && entry.stale) stale.push([name, entry.stale])
     if (entry.type === 'folder' && entry.ref.notes) {
       noteItems.push({ mode, name: subfolderNotesName(stored), oid: entry.ref.notes })
     }
   }
-  if (modes.length + ignored.length + folder.leftOut.size > 0) {
-    const notes: Notes = { modes, ignored, left_out: byName(folder.leftOut) }
+  if (modes.length + ignored.length + stale.length + folder.leftOut.size > 0) {
+    const notes: Notes = { modes, ignored, left_out: byName(folder.leftOut), ...(stale.length > 0 && { stale }) }
     const oid = addJson(writer, notes)
     noteItems.push({ mode: GIT_MODES.file, name: NOTES_FILE, oid })
   }
@@ -146,6 +155,7 @@ function parseFolder(reader: ObjectReader, ref: TreeRef): Folder {
   const notes = notesOid ? (JSON.parse(reader.read(notesOid).body.toString()) as Notes) : undefined
   const modes = new Map(notes?.modes)
   const ignoredNames = new Set(notes?.ignored)
+  const staleTimes = new Map(notes?.stale)
 
   const entries = new Map<string, Entry>()
   for (const item of readTree(reader, ref.tree)) {
@@ -161,7 +171,9 @@ function parseFolder(reader: ObjectReader, ref: TreeRef): Folder {
       const subfolder = { tree: item.oid, notes: noteOids.get(subfolderNotesName(item.name)) ?? null }
       entries.set(name, { type: 'folder', mode, ignored, ref: subfolder })
     } else {
-      entries.set(name, { type: item.mode === GIT_MODES.symlink ? 'symlink' : 'file', mode, ignored, oid: item.oid })
+      const type = item.mode === GIT_MODES.symlink ? 'symlink' : 'file'
+      const stale = staleTimes.get(name)
+      entries.set(name, { type, mode, ignored, oid: item.oid, ...(stale && { stale }) })
     }
   }
   return { entries, leftOut: new Map(notes?.left_out) }
