@@ -32,6 +32,9 @@ export interface Work {
   readonly done_files: number
   /** Null while the total is unknown. */
   readonly total_files: number | null
+  /** Set while large files are being saved in the background. */
+  readonly done_bytes?: number
+  readonly total_bytes?: number
   readonly cancellable: boolean
 }
 
