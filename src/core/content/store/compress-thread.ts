@@ -22,6 +22,8 @@ const RING_BYTES = 8 * 1024 * 1024
 export class CompressThread {
   /** The objects that the thread has yet to return, oldest first. A body's memory is reused once it is returned. */
   readonly held = new Map<Oid, GitObject>()
+  /** All that the thread will return, in order. Unlike `held`, it includes the forgotten objects. */
+  readonly #queue: { readonly oid: Oid; readonly body: Buffer }[] = []
   readonly #channel = new MessageChannel()
   /** Reused for every object, since allocating memory for each file costs more than reading the file. */
   readonly #ring = new SharedRing(RING_BYTES)
@@ -41,9 +43,10 @@ export class CompressThread {
 
   /** Copies an object to the thread. Returns false if there is no room. */
   offer(oid: Oid, { type, body }: GitObject): boolean {
-    const copy = this.#ring.copyIn(body, this.held.values().next().value?.body)
+    const copy = this.#ring.copyIn(body, this.#queue[0]?.body)
     if (!copy) return false
     this.held.set(oid, { type, body: copy })
+    this.#queue.push({ oid, body: copy })
     this.#batch.push([copy.byteOffset, copy.length])
     this.#batchBytes += copy.length
     if (this.#batchBytes >= BATCH_BYTES) {
@@ -57,14 +60,18 @@ export class CompressThread {
   /** Passes each object that has been compressed so far to `take`. */
   collect(take: (oid: Oid, object: GitObject, compressed: Buffer) => void): void {
     for (let reply; (reply = receiveMessageOnPort(this.#channel.port1));) {
-      const ready = unbundle(reply.message as Bundle)
-      for (const [oid, object] of this.held) {
-        const compressed = ready.shift()
-        if (!compressed) break
+      for (const compressed of unbundle(reply.message as Bundle)) {
+        const oid = this.#queue.shift()?.oid ?? ''
+        const object = this.held.get(oid)
         this.held.delete(oid)
-        take(oid, object, compressed)
+        if (object) take(oid, object, compressed)
       }
     }
+  }
+
+  /** The caller has compressed this object itself. */
+  forget(oid: Oid): void {
+    this.held.delete(oid)
   }
 
   stop(): void {

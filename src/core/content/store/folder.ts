@@ -2,7 +2,8 @@ import { childPath } from '../../base/files/paths.ts'
 import { GIT_MODES, readTree, writeTree, type TreeItem } from './git-objects.ts'
 import { LruCache } from './lru-cache.ts'
 import { addJson, damagedStore, EMPTY_TREE, type ObjectReader, type ObjectWriter, type Oid } from './objects.ts'
-import { originalName, storedName } from './stored-names.ts'
+import { gitIdOf, isInPieces, PIECES_SUFFIX } from './pieces.ts'
+import { originalName, PIECES_PREFIX, storedName } from './stored-names.ts'
 
 /**
  * A saved folder: git's tree, and a parallel tree of notes on what git cannot record. The notes cover only
@@ -124,10 +125,12 @@ export function writeFolder(writer: ObjectWriter, folder: Folder): TreeRef {
   const ignored: string[] = []
   const stale: [string, string][] = []
   for (const [name, entry] of byName(folder.entries)) {
-    const mode = gitMode(entry)
-    const stored = storedName(name, entry.type === 'file')
-    items.push({ mode, name: stored, oid: entry.type === 'folder' ? entry.ref.tree : entry.oid })
-    if (entry.mode !== USUAL_MODES[mode]) modes.push([name, entry.mode.toString(8)])
+    const oid = entry.type === 'folder' ? entry.ref.tree : entry.oid
+    const inPieces = isInPieces(oid)
+    const mode = inPieces ? GIT_MODES.tree : gitMode(entry)
+    const stored = inPieces ? PIECES_PREFIX + storedName(name, false) : storedName(name, entry.type === 'file')
+    items.push({ mode, name: stored, oid: gitIdOf(oid) })
+    if (entry.mode !== USUAL_MODES[inPieces ? GIT_MODES.file : mode]) modes.push([name, entry.mode.toString(8)])
     if (entry.ignored) ignored.push(name)
     if (entry.type !== 'folder' && entry.stale) stale.push([name, entry.stale])
     if (entry.type === 'folder' && entry.ref.notes) {
@@ -160,20 +163,22 @@ function parseFolder(reader: ObjectReader, ref: TreeRef): Folder {
   const entries = new Map<string, Entry>()
   for (const item of readTree(reader, ref.tree)) {
     const name = originalName(item.name)
-    const usualMode = USUAL_MODES[item.mode]
+    const inPieces = item.mode === GIT_MODES.tree && item.name.startsWith(PIECES_PREFIX)
+    const usualMode = USUAL_MODES[inPieces ? GIT_MODES.file : item.mode]
     if (usualMode === undefined || /^\.{0,2}$|[/\0]/.test(name) || entries.has(name)) {
       throw damagedStore(`tree ${ref.tree} holds an entry that no folder can`)
     }
     const octal = modes.get(name)
     const mode = octal === undefined ? usualMode : Number.parseInt(octal, 8)
     const ignored = ignoredNames.has(name)
-    if (item.mode === GIT_MODES.tree) {
+    if (item.mode === GIT_MODES.tree && !inPieces) {
       const subfolder = { tree: item.oid, notes: noteOids.get(subfolderNotesName(item.name)) ?? null }
       entries.set(name, { type: 'folder', mode, ignored, ref: subfolder })
     } else {
       const type = item.mode === GIT_MODES.symlink ? 'symlink' : 'file'
       const stale = staleTimes.get(name)
-      entries.set(name, { type, mode, ignored, oid: item.oid, ...(stale && { stale }) })
+      const oid = inPieces ? item.oid + PIECES_SUFFIX : item.oid
+      entries.set(name, { type, mode, ignored, oid, ...(stale && { stale }) })
     }
   }
   return { entries, leftOut: new Map(notes?.left_out) }

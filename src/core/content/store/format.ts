@@ -4,8 +4,12 @@ import { BelayError } from '../../../shared/errors.ts'
 import { discard, moveIntoPlace, replaceFile, syncFolder, temporaryPath } from '../../base/files/durable.ts'
 import { unlessGone } from '../../base/files/paths.ts'
 import { damagedStore } from './objects.ts'
+import type { PackReader } from './pack-reader.ts'
+import { findWholeBlobs, WHOLE_BLOBS_FILE, writeWholeBlobs } from './whole-blobs.ts'
 
-export const FORMAT_VERSION = 1
+export const FORMAT_VERSION = 2
+
+const VERSION_LINE = /^(\s*formatVersion\s*=\s*)(\d+)(?=\s*$)/im
 
 // Turns off fsck's checks of `.gitmodules`, since a saved one is the user's content.
 const SKIPPED_CHECKS = ['Parse', 'Name', 'Url', 'Path', 'Update', 'Large'].map(
@@ -32,7 +36,12 @@ export function createStore(folder: string, projectPath: string): void {
     for (const inside of ['objects/pack', 'refs/tags', 'refs/heads', 'refs/autosaves']) {
       mkdirSync(join(draft, inside), { recursive: true })
     }
-    const files = { HEAD: 'ref: refs/heads/main\n', config: CONFIG, description: `${projectPath}\n` }
+    const files = {
+      HEAD: 'ref: refs/heads/main\n',
+      config: CONFIG,
+      description: `${projectPath}\n`,
+      [WHOLE_BLOBS_FILE]: '',
+    }
     for (const [name, content] of Object.entries(files)) writeFileSync(join(draft, name), content, { flush: true })
     moveIntoPlace(draft, folder)
     syncFolder(dirname(folder))
@@ -52,9 +61,19 @@ export function describeStore(folder: string, projectPath: string): void {
   replaceFile(join(folder, 'description'), `${projectPath}\n`)
 }
 
-export function requireKnownFormat(folder: string): void {
-  const config = unlessGone(() => readFileSync(join(folder, 'config'), 'utf8')) ?? ''
-  const version = Number(/^\s*formatVersion\s*=\s*(\d+)\s*$/im.exec(config)?.[1])
+const readConfig = (folder: string): string => unlessGone(() => readFileSync(join(folder, 'config'), 'utf8')) ?? ''
+
+/** Brings a store to this format. The version goes last, so a migration that is cut off is simply made again. */
+export function migrateStore(folder: string, packs: readonly PackReader[]): void {
+  if (requireKnownFormat(folder) === FORMAT_VERSION) return
+  writeWholeBlobs(join(folder, WHOLE_BLOBS_FILE), findWholeBlobs(packs))
+  const config = readConfig(folder).replace(VERSION_LINE, (_, start: string) => start + FORMAT_VERSION)
+  replaceFile(join(folder, 'config'), config, { mode: 0o644 })
+}
+
+/** Returns the store's format version. */
+export function requireKnownFormat(folder: string): number {
+  const version = Number(VERSION_LINE.exec(readConfig(folder))?.[2])
   if (Number.isNaN(version)) throw damagedStore(`${join(folder, 'config')} names no format version`)
   if (version > FORMAT_VERSION) {
     throw new BelayError(
@@ -63,4 +82,5 @@ export function requireKnownFormat(folder: string): void {
       'Upgrade Belay to open it.',
     )
   }
+  return version
 }

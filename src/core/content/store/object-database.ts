@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
+import { setImmediate } from 'node:timers/promises'
 import { inflateSync } from 'node:zlib'
 import { BelayError, toReport } from '../../../shared/errors.ts'
 import { moveIntoPlace, replaceFile } from '../../base/files/durable.ts'
@@ -18,6 +19,8 @@ import {
   type Oid,
 } from './objects.ts'
 import { PackReader } from './pack-reader.ts'
+import { gitIdOf, isInPieces, readPieces, sizeOfPieces } from './pieces.ts'
+import { findWholeBlobs, readWholeBlobs, WHOLE_BLOBS_FILE, type WholeBlobs } from './whole-blobs.ts'
 
 interface Location {
   readonly pack: PackReader
@@ -25,7 +28,8 @@ interface Location {
 }
 
 /** The extensions of a pack's files. Only stock git writes the last three. */
-const PACK_FILES = ['pack', 'idx', 'rev', 'bitmap', 'mtimes']
+const PACK_FILES = ['pack', 'idx', 'keep', 'rev', 'bitmap', 'mtimes']
+const PIECES_IN_A_TURN = 8
 
 /** Reads a git `objects` folder without starting git. Everything it returns has been checked against its id. */
 export class ObjectDatabase implements ObjectReader {
@@ -35,6 +39,9 @@ export class ObjectDatabase implements ObjectReader {
   readonly #folder: string
   /** Largest first, since most objects are there. */
   #packs: readonly PackReader[] = []
+  #wholeBlobs: WholeBlobs | undefined
+  /** Files whose pieces were all found, for as long as `cacheKey` stays. */
+  readonly #complete = new WeakMap<object, Set<Oid>>()
 
   constructor(folder: string, damageFile: string | null = null) {
     this.damage = new DamageList(damageFile)
@@ -45,6 +52,12 @@ export class ObjectDatabase implements ObjectReader {
 
   get packs(): readonly PackReader[] {
     return this.#packs
+  }
+
+  /** The large files that format 1 stored whole. The packs stand in for a list that is not written yet, or is lost. */
+  get wholeBlobs(): WholeBlobs {
+    this.#wholeBlobs ??= readWholeBlobs(join(dirname(this.#folder), WHOLE_BLOBS_FILE)) ?? findWholeBlobs(this.#packs)
+    return this.#wholeBlobs
   }
 
   /** Picks up packs that were added or removed. One that cannot be opened counts as absent. */
@@ -102,15 +115,17 @@ export class ObjectDatabase implements ObjectReader {
 
   /** Whether an object is in a pack. Loose objects do not count, since stock git may prune them at any time. */
   has(oid: Oid): boolean {
-    return this.#locate(oid) !== undefined
+    return isInPieces(oid) ? this.#hasAllPieces(oid) : this.#locate(oid) !== undefined
   }
 
   hasLoose(oid: Oid): boolean {
-    return existsSync(this.#loosePath(oid))
+    if (!existsSync(this.#loosePath(gitIdOf(oid)))) return false
+    return !isInPieces(oid) || readPieces(this, oid).every((piece) => this.has(piece.oid) || this.hasLoose(piece.oid))
   }
 
   read(oid: Oid): GitObject {
     if (oid === EMPTY_TREE) return { type: 'tree', body: Buffer.alloc(0) }
+    if (isInPieces(oid)) throw new Error(`${oid} is in pieces, and must be streamed`)
     const location = this.#locateAnywhere(oid)
     try {
       const object = location ? location.pack.read(location.offset) : this.#readLoose(oid)
@@ -138,18 +153,27 @@ export class ObjectDatabase implements ObjectReader {
   }
 
   sizeOf(oid: Oid): number {
+    if (isInPieces(oid)) return sizeOfPieces(this, oid)
     const location = this.#locateAnywhere(oid)
     return location ? checked(oid, () => location.pack.sizeOf(location.offset)) : this.read(oid).body.length
   }
 
-  /** The room an object takes on disk. */
+  /** The room an object takes on disk. For a file in pieces, only that of their list. */
   storedBytes(oid: Oid): number {
-    const location = this.#locate(oid)
+    const location = this.#locate(gitIdOf(oid))
     return location ? location.pack.storedBytes(location.offset) : 0
   }
 
   /** Streams a blob of any size. Damage in a large one is thrown after its last piece, so read to the end. */
   async *stream(oid: Oid): AsyncGenerator<Buffer> {
+    if (isInPieces(oid)) {
+      for (const [index, piece] of readPieces(this, oid).entries()) {
+        // The reads are synchronous, and a file may have thousands of pieces.
+        if (index % PIECES_IN_A_TURN === 0) await setImmediate()
+        yield this.read(piece.oid).body
+      }
+      return
+    }
     const location = this.#locateAnywhere(oid)
     try {
       const pieces = location?.pack.streamLarge(location.offset)
@@ -181,6 +205,18 @@ export class ObjectDatabase implements ObjectReader {
     this.#packs = []
   }
 
+  #hasAllPieces(oid: Oid): boolean {
+    const complete = this.#complete.get(this.cacheKey) ?? new Set()
+    if (complete.has(oid)) return true
+    try {
+      if (!this.has(gitIdOf(oid)) || !readPieces(this, oid).every((piece) => this.has(piece.oid))) return false
+    } catch {
+      return false
+    }
+    this.#complete.set(this.cacheKey, complete.add(oid))
+    return true
+  }
+
   #locate(oid: Oid, evenIfDamaged = false): Location | undefined {
     const id = Buffer.from(oid, 'hex')
     for (const pack of this.#packs) {
@@ -194,6 +230,7 @@ export class ObjectDatabase implements ObjectReader {
   /** Puts one copy of an object on the damage list. Returns whether another copy remains. */
   #markDamaged(oid: Oid, { pack }: Location): boolean {
     this.damage.add(`${pack.name}/${oid}`)
+    this.#complete.delete(this.cacheKey)
     return this.has(oid)
   }
 

@@ -1,7 +1,7 @@
 import { createHash, type Hash } from 'node:crypto'
 import { BelayError } from '../../../shared/errors.ts'
 
-/** A git object id, as 40 hex digits. */
+/** A git object id, as 40 hex digits. That of a file in pieces has a suffix: see pieces.ts. */
 export type Oid = string
 export type ObjectType = 'commit' | 'tree' | 'blob' | 'tag'
 
@@ -22,7 +22,7 @@ export interface ObjectWriter {
   readonly add: (type: ObjectType, body: Buffer) => Oid
 }
 
-/** Content above this size is streamed, and is never held in memory or diffed. */
+/** Content above this size is stored in pieces, and is never held in memory or diffed. */
 export const LARGE_OBJECT_BYTES = 8 * 1024 * 1024
 
 export const EMPTY_TREE: Oid = '4b825dc642cb6eb9a060e54bf8d69288fbee4904'

@@ -90,7 +90,10 @@ export function applyDelta(base: Buffer, delta: Buffer): Buffer {
 }
 
 export function readRange(descriptor: number, start: number, end: number): Buffer {
-  const bytes = Buffer.allocUnsafe(end - start)
+  return readInto(Buffer.allocUnsafe(end - start), descriptor, start)
+}
+
+export function readInto(bytes: Buffer, descriptor: number, start: number): Buffer {
   for (let filled = 0; filled < bytes.length;) {
     const count = readSync(descriptor, bytes, filled, bytes.length - filled, start + filled)
     if (count === 0) throw new Error('a pack is cut short')

@@ -1,4 +1,4 @@
-import { closeSync, createReadStream, fstatSync, openSync, readFileSync } from 'node:fs'
+import { closeSync, createReadStream, existsSync, fstatSync, openSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { pipeline } from 'node:stream'
 import { createInflate, inflateSync } from 'node:zlib'
@@ -22,6 +22,8 @@ export class PackReader {
   readonly name: string
   readonly index: PackIndex
   readonly sizeBytes: number
+  /** Whether it holds large data that was saved in the background, which is not worth merging. */
+  readonly isBulk: boolean
   readonly #file: string
   readonly #descriptor: number
   #sortedOffsets: Float64Array | undefined
@@ -29,6 +31,7 @@ export class PackReader {
   constructor(folder: string, name: string) {
     this.name = name
     this.index = new PackIndex(readFileSync(join(folder, `${name}.idx`)))
+    this.isBulk = existsSync(join(folder, `${name}.keep`))
     this.#file = join(folder, `${name}.pack`)
     this.#descriptor = openSync(this.#file, 'r')
     this.sizeBytes = fstatSync(this.#descriptor).size
@@ -50,6 +53,10 @@ export class PackReader {
   sizeOf(offset: number): number {
     const header = this.#header(offset)
     return header.type === 'delta' ? deltaResult(this.#entry(offset).data).sizeBytes : header.sizeBytes
+  }
+
+  typeAt(offset: number): EntryHeader['type'] {
+    return this.#header(offset).type
   }
 
   storedBytes(offset: number): number {

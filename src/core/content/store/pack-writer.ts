@@ -1,58 +1,72 @@
-import { createHash } from 'node:crypto'
-import { closeSync, fsyncSync, ftruncateSync, openSync, writeSync } from 'node:fs'
-import { join } from 'node:path'
 import { pipeline } from 'node:stream/promises'
-import { crc32, createDeflate, inflateSync } from 'node:zlib'
-import { discard, replaceFile, temporaryPath } from '../../base/files/durable.ts'
+import { setImmediate } from 'node:timers/promises'
+import { crc32, createDeflate } from 'node:zlib'
 import { CompressThread } from './compress-thread.ts'
 import { compress, compressionLevel } from './compress.ts'
 import { LruCache } from './lru-cache.ts'
 import type { ObjectDatabase } from './object-database.ts'
 import { hashObject, LARGE_OBJECT_BYTES, startHash } from './objects.ts'
 import type { GitObject, ObjectReader, ObjectType, ObjectWriter, Oid } from './objects.ts'
-import { decodeEntryHeader, encodeEntryHeader, PACK_HEADER_BYTES, readRange } from './pack-entry.ts'
-import { encodePackIndex, type IndexedObject } from './pack-index.ts'
+import { encodeEntryHeader, PACK_HEADER_BYTES } from './pack-entry.ts'
+import { PackFile } from './pack-file.ts'
+import { gitIdOf, isInPieces, readPieces, sizeOfPieces } from './pieces.ts'
+import type { WholeBlobs } from './whole-blobs.ts'
 
-const BUFFER_BYTES = 4 * 1024 * 1024
+const FRESH_BYTES = 4 * 1024 * 1024
 const SMALL_SAVE_BYTES = 1024 * 1024
-
-interface WrittenObject extends IndexedObject {
-  readonly end: number
-  readonly type: ObjectType
-  readonly sizeBytes: number
-}
 
 const copyOf = ({ type, body }: GitObject): GitObject => ({ type, body: Buffer.from(body) })
 
-/** Collects new objects in one pack, invisible to others until `finish`. Reads cover the database's objects too. */
+/** Collects new objects, invisible to others until `finish` or `seal`. Reads cover the database's objects too. */
 export class PackWriter implements ObjectReader, ObjectWriter {
   readonly #database: ObjectDatabase
-  readonly #file: string
-  readonly #objects = new Map<Oid, WrittenObject>()
+  readonly #scratchFolder: string
   /** The objects just added, since a save reads them back to compare them. */
-  readonly #fresh = new LruCache<GitObject>(BUFFER_BYTES, ({ body }) => body.length)
+  readonly #fresh = new LruCache<GitObject>(FRESH_BYTES, ({ body }) => body.length)
+  /** The packs that `seal` is still publishing. */
+  readonly #sealing = new Set<PackFile>()
+  #pack: PackFile
+  #sealedBytes = 0
   #helper: CompressThread | undefined
-  #descriptor: number | undefined
-  #buffered: Buffer[] = []
-  #flushedTo = PACK_HEADER_BYTES
-  #end = PACK_HEADER_BYTES
 
-  constructor(database: ObjectDatabase) {
+  /** A writer that does not hold the write lock needs a `scratchFolder` on the same disk, which no sweep empties. */
+  constructor(database: ObjectDatabase, scratchFolder = database.packFolder) {
     this.#database = database
-    this.#file = temporaryPath(database.packFolder)
+    this.#scratchFolder = scratchFolder
+    this.#pack = new PackFile(database, scratchFolder)
   }
 
   get cacheKey(): object {
     return this.#database.cacheKey
   }
 
-  has(oid: Oid): boolean {
-    return this.isNew(oid) || this.#database.has(oid)
+  get wholeBlobs(): WholeBlobs {
+    return this.#database.wholeBlobs
   }
 
-  /** Whether the object is in this pack, which the database cannot read yet. */
+  /** The bytes written in all, after compression. Up to 8 MB that are still being compressed do not count yet. */
+  get addedBytes(): number {
+    return this.#sealedBytes + this.unsealedBytes
+  }
+
+  get unsealedBytes(): number {
+    return this.#pack.end - PACK_HEADER_BYTES
+  }
+
+  has(oid: Oid): boolean {
+    if (!isInPieces(oid)) return this.isNew(oid) || this.#database.has(oid)
+    if (this.#database.has(oid)) return true
+    try {
+      return this.has(gitIdOf(oid)) && readPieces(this, oid).every((piece) => this.has(piece.oid))
+    } catch {
+      return false
+    }
+  }
+
+  /** Whether the object, or a piece of it, is only in this writer, where the database cannot read it yet. */
   isNew(oid: Oid): boolean {
-    return this.#objects.has(oid) || this.#helper?.held.has(oid) === true
+    if (isInPieces(oid)) return !this.#database.has(oid) && this.has(oid)
+    return this.#packWith(oid) !== undefined || this.#helper?.held.has(oid) === true
   }
 
   /** Adds an object. The caller may reuse `body` afterwards. */
@@ -60,22 +74,25 @@ export class PackWriter implements ObjectReader, ObjectWriter {
     const oid = hashObject(type, body)
     if (this.has(oid)) return oid
     // Start the compression thread only once the save is large enough to gain from it.
-    if (this.#end < SMALL_SAVE_BYTES) this.#fresh.add(oid, copyOf({ type, body }))
+    if (this.addedBytes < SMALL_SAVE_BYTES) this.#fresh.add(oid, copyOf({ type, body }))
     else this.#helper ??= new CompressThread()
     this.#helper?.collect(this.#write.bind(this))
     if (!this.#helper?.offer(oid, { type, body })) this.#write(oid, { type, body })
     return oid
   }
 
-  /** Stores a blob from its pieces, which must add up to `sizeBytes`. `sample` is its start. */
-  async addLarge(sizeBytes: number, sample: Buffer, pieces: Iterable<Buffer> | AsyncIterable<Buffer>): Promise<Oid> {
-    const start = this.#end
-    const oid = await this.#writeLarge(sizeBytes, sample, pieces)
+  /**
+   * Stores one blob from its parts, which must add up to `sizeBytes`. `sample` is its start. Nothing else may be added
+   * or sealed meanwhile.
+   */
+  async addLarge(sizeBytes: number, sample: Buffer, parts: Iterable<Buffer> | AsyncIterable<Buffer>): Promise<Oid> {
+    const start = this.#pack.end
+    const oid = await this.#writeLarge(sizeBytes, sample, parts)
     if (this.#database.has(oid)) this.#takeBack(oid, start)
     return oid
   }
 
-  /** Copies an object from a database, whether or not this writer's database holds it. */
+  /** Copies a git object from a database, whether or not this writer's database holds it. */
   async copy(source: ObjectDatabase, oid: Oid): Promise<void> {
     if (this.isNew(oid)) return
     const sizeBytes = source.sizeOf(oid)
@@ -88,55 +105,68 @@ export class PackWriter implements ObjectReader, ObjectWriter {
     if (fresh) return fresh
     const held = this.#helper?.held.get(oid)
     if (held) return copyOf(held)
-    const written = this.#objects.get(oid)
-    if (!written) return this.#database.read(oid)
-    const bytes = readRange(this.#flush(), written.offset, written.end)
-    return { type: written.type, body: inflateSync(bytes.subarray(decodeEntryHeader(bytes).headerBytes)) }
+    return this.#packWith(oid)?.read(oid) ?? this.#database.read(oid)
   }
 
   sizeOf(oid: Oid): number {
-    return this.#objects.get(oid)?.sizeBytes ?? this.#helper?.held.get(oid)?.body.length ?? this.#database.sizeOf(oid)
+    if (isInPieces(oid)) return sizeOfPieces(this, oid)
+    const written = this.#packWith(oid)?.objects.get(oid)
+    return written?.sizeBytes ?? this.#helper?.held.get(oid)?.body.length ?? this.#database.sizeOf(oid)
   }
 
-  /** Makes the pack durable and returns its name, or null if it is empty. The index goes last: it publishes the pack. */
+  /** Makes the pack durable and returns its name, or null if it is empty. */
   finish(): string | null {
+    this.#drainHelper()
+    return this.#pack.objects.size === 0 ? null : this.#pack.publish()
+  }
+
+  /**
+   * Publishes what has been added as a bulk pack, and returns its name, or null if there was nothing. More may be
+   * added meanwhile.
+   */
+  async seal(): Promise<string | null> {
+    await this.#awaitHelper()
+    const pack = this.#pack
+    if (pack.objects.size === 0) return null
+    this.#sealedBytes += this.unsealedBytes
+    this.#pack = new PackFile(this.#database, this.#scratchFolder)
+    this.#sealing.add(pack)
+    try {
+      return await pack.publishAsBulk()
+    } finally {
+      this.#sealing.delete(pack)
+      pack.dispose()
+    }
+  }
+
+  /** Drops whatever has not been published or sealed. */
+  dispose(): void {
+    this.#stopHelper()
+    this.#pack.dispose()
+  }
+
+  #packWith(oid: Oid): PackFile | undefined {
+    if (this.#pack.objects.has(oid)) return this.#pack
+    for (const pack of this.#sealing) if (pack.objects.has(oid)) return pack
+    return undefined
+  }
+
+  /** Writes what the thread holds now. It may be dead, so this compresses too, one object in each turn. */
+  async #awaitHelper(): Promise<void> {
+    for (const oid of Array.from(this.#helper?.held.keys() ?? [])) {
+      this.#helper?.collect(this.#write.bind(this))
+      const object = this.#helper?.held.get(oid)
+      if (!object) continue
+      this.#write(oid, object)
+      this.#helper?.forget(oid)
+      await setImmediate()
+    }
+  }
+
+  #drainHelper(): void {
     this.#helper?.collect(this.#write.bind(this))
     for (const [oid, object] of this.#helper?.held ?? []) this.#write(oid, object)
     this.#stopHelper()
-    if (this.#objects.size === 0) return null
-    const descriptor = this.#flush()
-    const header = Buffer.from('PACK\0\0\0\x02\0\0\0\0', 'latin1')
-    header.writeUInt32BE(this.#objects.size, 8)
-    writeAll(descriptor, header, 0)
-    // The checksum starts with the object count, so it can only be taken now.
-    const hash = createHash('sha1')
-    for (let at = 0; at < this.#end; at += BUFFER_BYTES) {
-      hash.update(readRange(descriptor, at, Math.min(at + BUFFER_BYTES, this.#end)))
-    }
-    const checksum = hash.digest()
-    writeAll(descriptor, checksum, this.#end)
-    fsyncSync(descriptor)
-    this.#descriptor = undefined
-    closeSync(descriptor)
-
-    const name = `pack-${checksum.toString('hex')}`
-    this.#database.install(this.#file, name)
-    replaceFile(join(this.#database.packFolder, `${name}.idx`), encodePackIndex(this.#objects, checksum), {
-      mode: 0o644,
-    })
-    this.#database.refresh()
-    return name
-  }
-
-  /** Drops whatever `finish` has not published. */
-  dispose(): void {
-    this.#stopHelper()
-    try {
-      if (this.#descriptor !== undefined) closeSync(this.#descriptor)
-    } finally {
-      this.#descriptor = undefined
-      discard(this.#file)
-    }
   }
 
   #stopHelper(): void {
@@ -145,74 +175,51 @@ export class PackWriter implements ObjectReader, ObjectWriter {
   }
 
   #write(oid: Oid, { type, body }: GitObject, compressed = compress(body)): void {
-    const offset = this.#end
+    const pack = this.#pack
+    const offset = pack.end
     const header = encodeEntryHeader(type, body.length)
-    this.#append(header)
-    this.#append(compressed)
+    pack.append(header)
+    pack.append(compressed)
     const crc = crc32(compressed, crc32(header))
-    this.#objects.set(oid, { offset, end: this.#end, crc, type, sizeBytes: body.length })
+    pack.objects.set(oid, { offset, end: pack.end, crc, type, sizeBytes: body.length })
   }
 
-  async #writeLarge(sizeBytes: number, sample: Buffer, pieces: Iterable<Buffer> | AsyncIterable<Buffer>): Promise<Oid> {
-    const offset = this.#end
+  async #writeLarge(sizeBytes: number, sample: Buffer, parts: Iterable<Buffer> | AsyncIterable<Buffer>): Promise<Oid> {
+    const pack = this.#pack
+    const offset = pack.end
     const hash = startHash('blob', sizeBytes)
     const header = encodeEntryHeader('blob', sizeBytes)
     let crc = crc32(header)
-    this.#append(header)
+    pack.append(header)
     try {
       await pipeline(
         async function* () {
-          for await (const piece of pieces) {
-            hash.update(piece)
-            yield piece
+          for await (const part of parts) {
+            hash.update(part)
+            yield part
           }
         },
         createDeflate({ level: compressionLevel(sample), chunkSize: 1024 * 1024 }),
         async (compressed: AsyncIterable<Buffer>) => {
-          for await (const piece of compressed) {
-            crc = crc32(piece, crc)
-            this.#append(piece)
+          for await (const part of compressed) {
+            crc = crc32(part, crc)
+            pack.append(part)
           }
         },
       )
     } catch (error) {
-      this.#truncate(offset)
+      pack.truncate(offset)
       throw error
     }
     const oid = hash.digest('hex')
-    if (this.#objects.has(oid)) this.#truncate(offset)
-    else this.#objects.set(oid, { offset, end: this.#end, crc, type: 'blob', sizeBytes })
+    if (pack.objects.has(oid)) pack.truncate(offset)
+    else pack.objects.set(oid, { offset, end: pack.end, crc, type: 'blob', sizeBytes })
     return oid
   }
 
   #takeBack(oid: Oid, offset: number): void {
-    if (this.#objects.get(oid)?.offset !== offset) return
-    this.#objects.delete(oid)
-    this.#truncate(offset)
-  }
-
-  #truncate(end: number): void {
-    ftruncateSync(this.#flush(), end)
-    this.#end = this.#flushedTo = end
-  }
-
-  #append(bytes: Buffer): void {
-    this.#buffered.push(bytes)
-    this.#end += bytes.length
-    if (this.#end - this.#flushedTo > BUFFER_BYTES) this.#flush()
-  }
-
-  #flush(): number {
-    this.#descriptor ??= openSync(this.#file, 'wx+', 0o644)
-    writeAll(this.#descriptor, Buffer.concat(this.#buffered), this.#flushedTo)
-    this.#buffered = []
-    this.#flushedTo = this.#end
-    return this.#descriptor
-  }
-}
-
-function writeAll(descriptor: number, bytes: Buffer, position: number): void {
-  for (let done = 0; done < bytes.length;) {
-    done += writeSync(descriptor, bytes, done, bytes.length - done, position + done)
+    if (this.#pack.objects.get(oid)?.offset !== offset) return
+    this.#pack.objects.delete(oid)
+    this.#pack.truncate(offset)
   }
 }

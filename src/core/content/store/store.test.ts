@@ -40,7 +40,7 @@ test('a store in a newer format is refused and left untouched', async () => {
   const engine = await Engine.added({ 'a.txt': 'one' })
   const { folder, store } = engine.project.layout
   await engine.close()
-  git(store, 'config', 'belay.formatVersion', '2')
+  git(store, 'config', 'belay.formatVersion', '3')
   const before = describeTree(folder)
   await expect(engine.checkpoint()).rejects.toMatchObject({ kind: 'newer_format' })
   expect(await engine.call('projects.list')).toMatchObject([{ state: 'unprotected' }])

@@ -5,7 +5,7 @@ import { discard, TEMPORARY_PREFIX } from '../../base/files/durable.ts'
 import { readSmallFile } from '../../base/files/paths.ts'
 import type { HeldLock } from '../../base/state/lock.ts'
 import { Cache } from './cache.ts'
-import { requireKnownFormat } from './format.ts'
+import { FORMAT_VERSION, migrateStore, requireKnownFormat } from './format.ts'
 import { ObjectDatabase } from './object-database.ts'
 import type { Oid } from './objects.ts'
 import { PackWriter } from './pack-writer.ts'
@@ -46,9 +46,10 @@ export class Store {
   #listed = new Map<string, Listed>()
   #newestFirst: readonly Snapshot[] | undefined
   #generation: string | undefined
+  #isMigrated: boolean
 
   constructor(folder: string, cacheFile: string) {
-    requireKnownFormat(folder)
+    this.#isMigrated = requireKnownFormat(folder) === FORMAT_VERSION
     this.folder = folder
     this.objects = new ObjectDatabase(join(folder, 'objects'), join(folder, 'damaged'))
     this.cache = new Cache(cacheFile)
@@ -91,6 +92,7 @@ export class Store {
       remove: (snapshot) => removed.push(typeof snapshot === 'string' ? snapshot : refNameOf(snapshot)),
       afterwards: (action) => actions.push(action),
       commit: () => {
+        if (added.size > 0) this.#migrate()
         objects.finish()
         if (added.size + removed.length > 0) this.#updateRefs(added, removed)
         for (const action of actions) action()
@@ -115,7 +117,7 @@ export class Store {
     for (const folder of [this.folder, this.objects.packFolder]) {
       const names = new Set(readdirSync(folder))
       for (const name of names) {
-        const lacksItsPack = name.endsWith('.idx') && !names.has(name.replace(/idx$/, 'pack'))
+        const lacksItsPack = /\.(idx|keep)$/.test(name) && !names.has(name.replace(/\w+$/, 'pack'))
         if (name.startsWith(TEMPORARY_PREFIX) || lacksItsPack) discard(join(folder, name))
       }
     }
@@ -131,6 +133,12 @@ export class Store {
   close(): void {
     this.cache.close()
     this.objects.close()
+  }
+
+  /** Only a new snapshot needs this format, so a store that is only read stays as it is. */
+  #migrate(): void {
+    if (!this.#isMigrated) migrateStore(this.folder, this.objects.packs)
+    this.#isMigrated = true
   }
 
   #updateRefs(added: ReadonlyMap<string, Listed>, removed: readonly string[]): void {

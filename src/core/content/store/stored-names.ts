@@ -1,6 +1,8 @@
 import { fromBytes, toBytes } from '../../base/files/names.ts'
 
 const PREFIX = 'belay~'
+/** Marks a file in pieces, so that `git show` of its own name fails rather than prints a listing. */
+export const PIECES_PREFIX = `${PREFIX}pieces~`
 
 /** Code points that macOS skips when it compares names, so git does too. */
 const INVISIBLE = /[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]/g
@@ -29,6 +31,7 @@ export function storedName(name: string, isRegularFile: boolean): string {
 
 export function originalName(stored: string): string {
   if (!stored.startsWith(PREFIX)) return stored
+  if (stored.startsWith(PIECES_PREFIX)) return originalName(stored.slice(PIECES_PREFIX.length))
   const bytes = stored
     .slice(PREFIX.length)
     .replace(/%([0-9a-f]{2})/g, (_, hex: string) => String.fromCharCode(Number.parseInt(hex, 16)))

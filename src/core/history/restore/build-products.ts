@@ -5,6 +5,7 @@ import { parseLenientJson } from '../../base/files/lenient-json.ts'
 import { ancestorPaths } from '../../base/files/paths.ts'
 import { isBuildProduct } from '../../content/scan/generated.ts'
 import { fileAt, lookUp, readFolder, walkEntries, type FileEntry, type TreeRef } from '../../content/store/folder.ts'
+import { readStart } from '../../content/store/pieces.ts'
 import type { Goal } from './goal.ts'
 import type { PlanInput } from './planner.ts'
 import type { Scope } from './scope.ts'
@@ -67,7 +68,7 @@ export class BuildProducts {
 
   #isProgram({ mode, oid }: FileEntry): boolean {
     const { reader } = this.#input
-    return (mode & 0o100) !== 0 && PROGRAM_SIGNATURES.has(reader.read(oid).body.toString('hex', 0, 4))
+    return (mode & 0o100) !== 0 && PROGRAM_SIGNATURES.has(readStart(reader, oid).toString('hex', 0, 4))
   }
 
   #outDirsSetIn(folder: string): readonly string[] {
@@ -78,7 +79,7 @@ export class BuildProducts {
         const found = lookUp(reader, tree, folder)
         return [...(found && 'ref' in found ? readFolder(reader, found.ref).entries : [])].flatMap(([name, entry]) => {
           if (entry.type !== 'file' || !/^tsconfig.*\.json$/.test(name)) return []
-          const json = parseLenientJson(new TextDecoder().decode(reader.read(entry.oid).body))
+          const json = parseLenientJson(new TextDecoder().decode(readStart(reader, entry.oid)))
           const outDir = 'value' in json && tsconfigSchema.safeParse(json.value).data?.compilerOptions.outDir
           return outDir ? posix.join(folder, outDir).replace(/\/$/, '') : []
         })

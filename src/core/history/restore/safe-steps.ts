@@ -4,6 +4,7 @@ import { listOpenFiles, type OpenFile } from '../../base/files/open-files.ts'
 import { pathsAndBelow } from '../../base/files/path-set.ts'
 import { absolutePath, isGitLink, parentPath, readSmallFile, realPath, relativeInside } from '../../base/files/paths.ts'
 import { fileAt } from '../../content/store/folder.ts'
+import { readStart } from '../../content/store/pieces.ts'
 import { BuildProducts, STAYS_BUILT, withoutStaleBuilds } from './build-products.ts'
 import type { Goal } from './goal.ts'
 import type { PlanInput } from './planner.ts'
@@ -59,7 +60,7 @@ export async function planSafeSteps(
 function whyNoGitLink(input: PlanInput, goal: Goal, step: Step, steps: readonly Step[]): string | null {
   if (step.action !== 'write' || !isGitLink(step.path)) return null
   const { reader, destination } = input
-  const text = reader.read(step.wanted.oid).body.toString().trim()
+  const text = readStart(reader, step.wanted.oid).toString().trim()
   const pointer = step.wanted.type === 'symlink' ? text : /^gitdir: (.+)$/.exec(text)?.[1]
   // Git does not treat this file as a link, so it is safe to restore.
   if (pointer === undefined) return null

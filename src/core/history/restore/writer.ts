@@ -17,7 +17,7 @@ import {
 } from '../../base/files/paths.ts'
 import { closestSpelling } from '../../base/files/spelling.ts'
 import type { Progress } from '../../content/project/long-work.ts'
-import { HASH_ONLY, readFile } from '../../content/scan/read-file.ts'
+import { hashLike, readFile } from '../../content/scan/read-file.ts'
 import { modeOf } from '../../content/scan/scanned.ts'
 import type { FileEntry } from '../../content/store/folder.ts'
 import type { ObjectDatabase } from '../../content/store/object-database.ts'
@@ -250,7 +250,7 @@ export class RestoreWriter {
     if (!stats || (step.saved && stats.isFile() && isSharedMemoryFile(step.path))) return
     if (!step.saved)
       throw this.#nameClash(step.path) ?? new Obstacle('Something that is not saved has appeared in its place')
-    const onDisk = await readFile(this.#absolute(step.path), HASH_ONLY)
+    const onDisk = await readFile(this.#absolute(step.path), hashLike(step.saved.oid))
     if (onDisk === 'unreadable') throw new Obstacle('It can no longer be read, so it was left as it is')
     if (onDisk !== 'gone' && (onDisk === 'changing' || onDisk.oid !== step.saved.oid))
       throw new Obstacle('It changed after the safety checkpoint, so it was left as it is')
