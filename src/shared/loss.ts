@@ -1,5 +1,5 @@
-import { counted, grouped, joinedWithAnd, wasOrWere } from './format.ts'
-import type { Loss, LossState, Metadata } from './snapshots.ts'
+import { counted, formatDuration, grouped, joinedWithAnd, listed, wasOrWere } from './format.ts'
+import type { Loss, LossState, Metadata, OlderCopy } from './snapshots.ts'
 
 const LOSS_HELD_DAYS = 30
 
@@ -21,9 +21,11 @@ export interface LostFile {
   /** Whether git can bring it back as it was. */
   readonly in_git: boolean
   readonly is_back: boolean
+  /** Set if its latest bytes were never saved: when the copy that Belay has was written. */
+  readonly older_copy_at?: string
 }
 
-/** A path that was left out of the last save before it disappeared. A folder's ends in `/`. */
+/** A path that was left out of the last save before it disappeared or shrank. A folder's ends in `/`. */
 export interface UnsavedPath {
   readonly path: string
   readonly reason: string
@@ -31,6 +33,10 @@ export interface UnsavedPath {
   readonly snapshot_id: string | null
   readonly is_back: boolean
   readonly is_older_copy_back: boolean
+  /** Its size before, if that is known. */
+  readonly bytes?: number
+  /** Set if it shrank: the size that is left. */
+  readonly left_bytes?: number
 }
 
 /** A loss in words and counts. Whatever Belay says of a loss is taken from here. */
@@ -59,23 +65,44 @@ export interface LossAccount extends LossSummary {
 }
 
 /** "312 files were deleted", to stand alone or follow "Before". */
-export function lossTitle({ files_deleted, files_overwritten, lines_removed, not_saved = 0 }: Loss): string {
+export function lossTitle({
+  files_deleted,
+  files_overwritten,
+  lines_removed,
+  not_saved = 0,
+  shrunk = 0,
+}: Loss): string {
   if (files_deleted > 0) {
     const overwritten = files_overwritten > 0 ? ` and ${grouped(files_overwritten)} overwritten` : ''
     return `${counted(files_deleted, 'file')} ${wasOrWere(files_deleted)} deleted${overwritten}`
   }
-  if (files_overwritten === 0) return `${counted(not_saved, 'unsaved path')} ${wasOrWere(not_saved)} deleted`
+  if (files_overwritten === 0) {
+    const deleted = `${wasOrWere(not_saved)} deleted`
+    const fate = shrunk === 0 ? deleted : shrunk === not_saved ? 'shrank' : `${deleted} or shrank`
+    return `${counted(not_saved, 'unsaved path')} ${fate}`
+  }
   if (lines_removed >= 20) return `${counted(lines_removed, 'line')} ${wasOrWere(lines_removed)} removed`
   return `${counted(files_overwritten, 'file')} ${wasOrWere(files_overwritten)} overwritten`
 }
 
 /** "312 files deleted and 1 overwritten, 3 not in git", for a row. */
-export function lossCounts({ files_deleted, files_overwritten, not_in_git, not_saved = 0 }: Loss): string {
+export function lossCounts({ files_deleted, files_overwritten, not_in_git, not_saved = 0, shrunk = 0 }: Loss): string {
   const overwritten = files_deleted > 0 ? grouped(files_overwritten) : counted(files_overwritten, 'file')
   const parts = [
     files_deleted > 0 && `${counted(files_deleted, 'file')} deleted`,
     files_overwritten > 0 && `${overwritten} overwritten`,
-    not_saved > 0 && `${counted(not_saved, 'unsaved path')} deleted`,
+    not_saved > shrunk && `${counted(not_saved - shrunk, 'unsaved path')} deleted`,
+    shrunk > 0 && `${counted(shrunk, 'unsaved path')} shrank`,
   ].filter((part) => part !== false)
   return joinedWithAnd(parts) + (not_in_git > 0 ? `, ${grouped(not_in_git)} not in git` : '')
+}
+
+/** "an older copy of `app.db`, written 5 min before the loss". `at` is the time of that `moment`. */
+export function describeOlderCopies(copies: readonly OlderCopy[], at: string, moment: string): string {
+  const oldestMs = copies.reduce((oldest, { written_at }) => Math.min(oldest, Date.parse(written_at)), Infinity)
+  const age = `${formatDuration(Date.parse(at) - oldestMs)} before ${moment}`
+  const names = listed(copies.map(({ path }) => path))
+  return copies.length === 1
+    ? `an older copy of ${names}, written ${age}`
+    : `older copies of ${names}, written up to ${age}`
 }

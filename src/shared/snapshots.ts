@@ -42,6 +42,8 @@ export interface Loss {
   readonly not_in_git: number
   /** Left-out paths that went with them. */
   readonly not_saved?: number
+  /** How many of those are still there, but lost at least half of their size. */
+  readonly shrunk?: number
   readonly state?: LossState
   /** When Belay noticed it. */
   readonly at?: string
@@ -103,7 +105,14 @@ export interface Change {
   readonly ignored: boolean
 }
 
+/** A file whose latest bytes a snapshot lacks. It holds the copy that was written at this time instead. */
+export interface OlderCopy {
+  readonly path: string
+  readonly written_at: string
+}
+
 export interface SnapshotDetail extends Metadata {
+  readonly older_copies?: readonly OlderCopy[]
   readonly changes: readonly Change[]
   readonly store: string
   readonly archive: string | null
@@ -114,7 +123,12 @@ export interface SnapshotDetail extends Metadata {
 export type FileContent =
   | { readonly kind: 'absent' }
   | { readonly kind: 'symlink'; readonly target: string }
-  | ({ readonly size_bytes: number; readonly mode: number } & (
+  | ({
+      readonly size_bytes: number
+      readonly mode: number
+      /** Set for an older copy: when that was written. */
+      readonly older_copy_at?: string
+    } & (
       | { readonly kind: 'text'; readonly text: string }
       | { readonly kind: 'image'; readonly data_url: string }
       | { readonly kind: 'binary' }

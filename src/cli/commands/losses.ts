@@ -1,5 +1,8 @@
 import type { Command } from 'commander'
-import type { LossAccount, LossSummary } from '../../shared/loss.ts'
+import { describeLeftOut } from '../../core/content/scan/reasons.ts'
+import { byFolder } from '../../shared/by-folder.ts'
+import { counted } from '../../shared/format.ts'
+import type { LossAccount, LossSummary, UnsavedPath } from '../../shared/loss.ts'
 import { shellWord } from '../../shared/shell-word.ts'
 import { notEmpty } from '../context/arguments.ts'
 import type { Reply, Runner, CliContext } from '../context/context.ts'
@@ -12,6 +15,7 @@ import { runRestore } from './restore-flow.ts'
 
 const LOSS_ID_HELP = 'the checkpoint before the loss, as `belay losses` lists it'
 const MAX_PATHS_SHOWN = 50
+const MAX_WAITING_ROWS = 10
 
 function lossLines({ id, root, reason, at, state, title, outlook, recoverable }: LossSummary, here: string): Lines {
   const [where, belay] = root === here ? ['', 'belay'] : [` in ${plain(root)}`, `belay -C ${plain(shellWord(root))}`]
@@ -27,17 +31,34 @@ function lossLines({ id, root, reason, at, state, title, outlook, recoverable }:
 }
 
 function pathTable({ files, unsaved }: LossAccount): Lines {
+  const isWaiting = ({ reason, is_back, snapshot_id }: UnsavedPath): boolean =>
+    reason === describeLeftOut('waiting') && !is_back && snapshot_id === null
+  const waiting = unsaved.filter(isWaiting)
   const rows = [
-    ...unsaved.map(({ path, snapshot_id, is_back }) => [
-      is_back ? green('back') : red('not saved'),
+    ...byFolder(waiting, MAX_WAITING_ROWS).map(({ path, items }) => [
+      red('not saved'),
       plain(path),
-      snapshot_id ? yellow(`an older copy is in ${plain(snapshot_id)}`) : '',
+      dim(`${counted(items.length, 'file')} still waiting`),
     ]),
-    ...files.map(({ path, change, snapshot_id, other_snapshot_ids: others, in_git, is_back }) => [
+    ...unsaved
+      .filter((item) => !isWaiting(item))
+      .map(({ path, snapshot_id, is_back, left_bytes }) => [
+        is_back ? green('back') : red(left_bytes === undefined ? 'not saved' : 'shrank'),
+        plain(path),
+        snapshot_id ? yellow(`an older copy is in ${plain(snapshot_id)}`) : '',
+      ]),
+    ...files.map(({ path, change, snapshot_id, other_snapshot_ids: others, in_git, is_back, older_copy_at }) => [
       is_back ? green('back') : red(change),
       plain(path),
       (snapshot_id ? dim(`in ${plain(snapshot_id)}`) : red('no longer held')) + (in_git ? dim(', and in git') : ''),
-      others.length > 0 ? yellow(`another version is in ${plain(others.join(', '))}`) : '',
+      yellow(
+        [
+          older_copy_at && `an older copy, written ${relativeTime(older_copy_at)}`,
+          others.length > 0 && `another version is in ${plain(others.join(', '))}`,
+        ]
+          .filter(Boolean)
+          .join('; '),
+      ),
     ]),
   ]
   return indent(truncatedList(rows, MAX_PATHS_SHOWN, '--json lists them all', (shown) => table(shown)))

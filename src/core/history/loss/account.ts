@@ -1,6 +1,14 @@
+import { byFolder } from '../../../shared/by-folder.ts'
 import { BelayError } from '../../../shared/errors.ts'
-import { counted, grouped, listed, wasOrWere } from '../../../shared/format.ts'
-import { lossStateOf, lossTitle, type LossAccount, type LostFile, type UnsavedPath } from '../../../shared/loss.ts'
+import { counted, formatBytes, grouped, inBackticks, joinedWithAnd, listed, wasOrWere } from '../../../shared/format.ts'
+import {
+  describeOlderCopies,
+  lossStateOf,
+  lossTitle,
+  type LossAccount,
+  type LostFile,
+  type UnsavedPath,
+} from '../../../shared/loss.ts'
 import { absolutePath, parentPath } from '../../base/files/paths.ts'
 import { findRepository } from '../../base/git/repository.ts'
 import { indexStampOf } from '../../base/git/tracked-files.ts'
@@ -66,16 +74,21 @@ export async function accountOf(project: Project, root: Root, checkpoint: Snapsh
     change: file.left === null ? 'deleted' : 'overwritten',
     snapshot_id: snapshotWith(file)?.metadata.id ?? null,
     other_snapshot_ids: (file.other_holders ?? []).flatMap((other) => root.bySequence(other)?.metadata.id ?? []),
-    in_git: inGit.has(file.path),
+    in_git: inGit.has(file.path) && !file.stale,
     is_back: isBack(file),
+    ...(file.stale && { older_copy_at: file.stale }),
   }))
-  const unsaved = unsavedWork(lost).map(({ path, folder, reason: why, holder, back }): UnsavedPath => ({
-    path: folder ? `${path}/` : path,
-    reason: describeLeftOut(why),
-    snapshot_id: root.bySequence(holder)?.metadata.id ?? null,
-    is_back: back === 'whole',
-    is_older_copy_back: back === 'older_copy',
-  }))
+  const unsaved = unsavedWork(lost).map(
+    ({ path, folder, reason: why, holder, back, bytes, left_bytes }): UnsavedPath => ({
+      path: folder ? `${path}/` : path,
+      reason: describeLeftOut(why),
+      snapshot_id: holder === null ? null : (root.bySequence(holder)?.metadata.id ?? null),
+      is_back: back === 'whole',
+      is_older_copy_back: back === 'older_copy',
+      ...(bytes !== undefined && { bytes }),
+      ...(left_bytes !== undefined && { left_bytes }),
+    }),
+  )
   const repositories = lost.unsaved
     .filter((item) => item.reason === 'git_data')
     .map(({ path }) => parentPath(path))
@@ -89,22 +102,29 @@ export async function accountOf(project: Project, root: Root, checkpoint: Snapsh
   const isAllBack = files.length > 0 && missing.length + olderCopies.length === 0
   const changed = files.filter((file) => file.other_snapshot_ids.length > 0).map(({ path }) => path)
   const gone = repositories.filter(({ path }) => !hasRepository(root, path))
+  const at = loss.at ?? timestamp
+  const stale = files.flatMap(({ path, older_copy_at, snapshot_id }) =>
+    older_copy_at && snapshot_id !== null ? { path, written_at: older_copy_at } : [],
+  )
   return {
     id,
     root: root.path,
     reason,
-    at: loss.at ?? timestamp,
+    at,
     state: isAllBack ? 'back' : state,
     title: lossTitle(loss),
     outlook: [
       // The bad news comes first, since a notification may show only a line or two.
       ...describeUnsaved(stillUnsaved),
-      ...describeFiles(files.length, missing, stillUnsaved.length > 0),
+      ...(stale.length > 0
+        ? [`Belay has only ${describeOlderCopies(stale, at, 'the loss')}. Later changes are gone.`]
+        : []),
+      ...describeFiles(files.length, missing, stillUnsaved.length + stale.length > 0),
       ...(changed.length > 0 ? [`Belay also holds another lost version of ${listed(changed)}.`] : []),
       ...describeHistory(gone),
     ].join(' '),
     recoverable: missing.filter(isHeld).length + olderCopies.length,
-    unrecoverable: missing.filter((file) => !isHeld(file)).length + stillUnsaved.length,
+    unrecoverable: missing.filter((file) => !isHeld(file)).length + stillUnsaved.length + stale.length,
     files,
     unsaved,
     repositories,
@@ -145,14 +165,37 @@ function describeUnsaved(unsaved: readonly UnsavedPath[]): string[] {
   const pathsWhere = (test: (item: UnsavedPath) => boolean): string[] => unsaved.filter(test).map(({ path }) => path)
   const restored = pathsWhere((item) => item.is_older_copy_back)
   const older = pathsWhere((item) => !item.is_older_copy_back && item.snapshot_id !== null)
-  const never = pathsWhere((item) => !item.is_older_copy_back && item.snapshot_id === null)
+  const never = unsaved.filter((item) => !item.is_older_copy_back && item.snapshot_id === null)
+  const gone = never.filter(({ left_bytes }) => left_bytes === undefined)
+  const waiting = gone.filter(({ reason }) => reason === describeLeftOut('waiting'))
+  const leftOut = gone.filter(({ reason }) => reason !== describeLeftOut('waiting'))
+  const cannot = ({ length }: readonly UnsavedPath[]): string => `so Belay cannot bring ${itOrThem(length)} back.`
+  const shrunk = unsaved.filter(({ left_bytes }) => left_bytes !== undefined)
   return [
+    ...shrunk.slice(0, 3).map(({ path, bytes = 0, left_bytes = 0, snapshot_id }) => {
+      const sizes = `${inBackticks(path)} shrank from ${formatBytes(bytes)} to ${formatBytes(left_bytes)}.`
+      return snapshot_id === null ? `${sizes} It was not saved, so Belay cannot bring back what it lost.` : sizes
+    }),
+    shrunk.length > 3 && `${counted(shrunk.length - 3, 'other unsaved path')} shrank too.`,
     restored.length > 0 && `Only an older copy of ${listed(restored)} is back. What was added to it later is gone.`,
     older.length > 0 &&
       `${listed(older)} ${wasOrWere(older.length)} left out of the last save, so Belay has only an older copy.`,
-    never.length > 0 &&
-      `${listed(never)} ${wasOrWere(never.length)} not saved, so Belay cannot bring ${itOrThem(never.length)} back.`,
+    leftOut.length > 0 && `${nameUnsaved(leftOut)} ${wasOrWere(leftOut.length)} not saved, ${cannot(leftOut)}`,
+    waiting.length > 0 &&
+      `${nameUnsaved(waiting)} ${wasOrWere(waiting.length)} still waiting to be saved, ${cannot(waiting)}`,
   ].filter((sentence) => sentence !== false)
+}
+
+/** "`dump.sql` (3.0 GB) and 1,200 paths in `clips/`". */
+function nameUnsaved(paths: readonly Pick<UnsavedPath, 'path' | 'bytes'>[]): string {
+  const groups = byFolder(paths, 3)
+  const names = groups.slice(0, 3).map(({ path, items }) => {
+    if (items.length > 1) return `${counted(items.length, 'path')} in ${inBackticks(path)}`
+    const bytes = items[0]?.bytes
+    return inBackticks(path) + (bytes === undefined ? '' : ` (${formatBytes(bytes)})`)
+  })
+  const others = groups.slice(3).reduce((sum, { items }) => sum + items.length, 0)
+  return joinedWithAnd(others > 0 ? [...names, counted(others, 'other')] : names)
 }
 
 function describeHistory(repositories: LossAccount['repositories']): string[] {
@@ -174,9 +217,9 @@ export function describeHeld(project: Project, root: Root): string {
   try {
     const leftOut = [...walkLeftOut(project.store.objects, whole.tree)]
       .filter(([, { reason }]) => !isForeign(reason) && reason !== 'generated' && reason !== 'special')
-      .map(([path, { folder }]) => (folder ? `${path}/` : path))
+      .map(([path, { folder }]) => ({ path: folder ? `${path}/` : path }))
     const held = `Belay holds ${counted(whole.metadata.files_total, 'file')} of it, as last saved.`
-    return leftOut.length === 0 ? held : `${held} That save left out ${listed(leftOut)}.`
+    return leftOut.length === 0 ? held : `${held} That save left out ${nameUnsaved(leftOut)}.`
   } catch {
     return 'Its last save cannot be read. `belay verify` says which others can.'
   }

@@ -21,6 +21,8 @@ const lostFileSchema = z.object({
   /** A program can make the file again, so losing only such files is not a loss. */
   is_derived: z.boolean(),
   is_back: z.boolean(),
+  /** Set if `oid` is an older copy, since the latest bytes were never saved: when that copy was written. */
+  stale: z.string().optional(),
 })
 export type LostFileRecord = Stored<typeof lostFileSchema>
 
@@ -32,6 +34,10 @@ const unsavedSchema = z.object({
   holder: z.number().nullable(),
   /** `older_copy` once the older copy has been restored, and `whole` if the path itself has returned. */
   back: z.enum(['no', 'older_copy', 'whole']),
+  /** Its last known size. */
+  bytes: z.number().optional(),
+  /** Set if it is still there, but much smaller. */
+  left_bytes: z.number().optional(),
 })
 export type UnsavedRecord = Stored<typeof unsavedSchema>
 
@@ -88,13 +94,19 @@ export function joinLosses(earlier: LossRecord, later: LossRecord, mayOverwrite:
     const other_holders = [...(first?.other_holders ?? []), ...(isDistinct ? [other.holder] : [])]
     files.set(file.path, other_holders.length > 0 ? { ...kept, other_holders } : kept)
   }
+  const sizes = new Map(earlier.unsaved.map(({ path, bytes }) => [path, bytes]))
+  // A path that goes in several steps keeps the size that it had before the first.
+  const unsaved = later.unsaved.map((item) => {
+    const bytes = sizes.get(item.path)
+    return bytes === undefined ? item : { ...item, bytes }
+  })
   const byPath = <T extends { readonly path: string }>(items: readonly T[]): T[] => [
     ...new Map(items.map((item) => [item.path, item])).values(),
   ]
   return {
     files: [...files.values()],
     empty_folders: byPath([...earlier.empty_folders, ...later.empty_folders]),
-    unsaved: byPath([...earlier.unsaved, ...later.unsaved]),
+    unsaved: byPath([...earlier.unsaved, ...unsaved]),
   }
 }
 
@@ -132,6 +144,7 @@ export function withLoss(writer: ObjectWriter, checkpoint: Snapshot, lost: LossR
   const missing = held.filter((item) => ('back' in item ? item.back === 'no' : !item.is_back))
   const holders = [...lost.files, ...lost.empty_folders, ...lost.unsaved].flatMap(({ holder }) => holder ?? [])
   const isBack = held.length > 0 && missing.length === 0
+  const shrunk = lost.unsaved.filter(({ left_bytes }) => left_bytes !== undefined).length
   const deleted = lost.files.filter(({ left }) => left === null).length
   const { from = record.sequence, to = record.sequence } = update.span ?? record.loss ?? {}
   return {
@@ -144,6 +157,7 @@ export function withLoss(writer: ObjectWriter, checkpoint: Snapshot, lost: LossR
         lines_removed: lost.files.reduce((sum, { lines }) => sum + lines, 0),
         not_in_git: update.notInGit ?? earlier?.not_in_git ?? 0,
         not_saved: unsavedWork(lost).length,
+        ...(shrunk > 0 && { shrunk }),
         state: isBack ? 'back' : 'open',
         at: earlier?.at ?? isoTime(update.nowMs),
         alarming: update.isAlarming === true || earlier?.alarming === true,

@@ -15,7 +15,9 @@ import {
 import type { Entry, FileEntry, Folder, FolderEntry, TreeRef } from '../../content/store/folder.ts'
 import { EMPTY_BLOB } from '../../content/store/objects.ts'
 import { mergeFile, type MergeTools, type Versions } from './merge-file.ts'
+import { isStale } from './planner.ts'
 import type { Scope } from './scope.ts'
+import { WAITING_REASONS } from './warnings.ts'
 
 export interface Merged {
   /** The current tree without the change. The paths in the three lists below are left as they are. */
@@ -35,6 +37,12 @@ function sameFolder(a: FolderEntry | null, b: FolderEntry | null): boolean {
 
 function sameEntry(a: Entry | undefined, b: Entry | undefined): boolean {
   return sameFile(asFile(a), asFile(b)) && sameFolder(asFolder(a), asFolder(b))
+}
+
+/** Whether the change rewrote a file whose new bytes were not read, so that both sides hold the same copy. */
+function hidesChange({ before, after }: Versions<Entry | undefined>): boolean {
+  const stale = asFile(after)?.stale
+  return stale !== undefined && stale !== asFile(before)?.stale
 }
 
 /** Takes the change from `before` to `after` out of `now`. It opens only the folders that the change touched. */
@@ -72,11 +80,18 @@ class TreeMerger {
       const path = childPath(at, name)
       const versions = each(folders, (folder) => folder.entries.get(name))
       // A path that became left out still existed, so the change did not delete it.
-      if (sameEntry(versions.before, versions.after) || after.leftOut.has(name)) continue
+      if (after.leftOut.has(name)) continue
+      if (sameEntry(versions.before, versions.after) && !hidesChange(versions)) continue
       if (!this.#scope.covers(path) && !this.#scope.reachesInto(path)) continue
       const database = databaseWithCompanions(name, folders)
       if (database !== null) databases.add(database)
       else if (this.#isSaved(at, name, folders)) put(name, await this.#entry(path, versions))
+    }
+    for (const [name, { reason }] of after.leftOut) {
+      const path = childPath(at, name)
+      const isThere = now.entries.has(name) || now.leftOut.has(name)
+      if (reason === 'waiting' && isThere && !before.leftOut.has(name) && this.#scope.covers(path))
+        this.kept.push({ path, reason: WAITING_REASONS.then })
     }
     for (const database of databases) {
       for (const name of this.#databaseFilesToRewind(at, database, folders)) put(name, before.entries.get(name))
@@ -88,13 +103,19 @@ class TreeMerger {
   #isSaved(at: string, name: string, { before, after, now }: Versions<Folder>): boolean {
     const path = childPath(at, name)
     const [then, today] = [before.leftOut.get(name) ?? after.leftOut.get(name), now.leftOut.get(name)]
-    if (then) {
+    if (isStale(name, now) || today?.reason === 'waiting') {
+      this.kept.push({ path, reason: WAITING_REASONS.notChanged })
+    } else if (isStale(name, before) || isStale(name, after)) {
+      this.kept.push({ path, reason: WAITING_REASONS.changeUnknown })
+    } else if (then?.reason === 'waiting') {
+      this.preserved.push({ path, reason: WAITING_REASONS.then })
+    } else if (then) {
       this.preserved.push({ path, reason: 'It was left out then, so what changed in it is not known' })
     } else if (today) {
       const list = isForeign(today.reason) ? this.preserved : this.kept
       list.push({ path, reason: `It is not saved now, so it is not changed. ${describeLeftOut(today.reason)}` })
-    }
-    return !then && !today
+    } else return true
+    return false
   }
 
   /** Merges a name as a file and as a folder, since its type may differ between versions. Only one may remain. */
@@ -152,7 +173,9 @@ class TreeMerger {
         .map((name) => asFile(entries.get(name))?.oid ?? (name === database ? 'absent' : EMPTY_BLOB))
         .join(),
     )
-    if (before === after || before === now || !names.every((name) => this.#isSaved(at, name, folders))) return []
+    const isUncertain = isStale(database, folders.after) || isStale(database, folders.now)
+    if (!isUncertain && (before === after || before === now)) return []
+    if (!names.every((name) => this.#isSaved(at, name, folders))) return []
     const path = childPath(at, database)
     const spared = folders.now.entries.has(database) && this.#scope.spares(path)
     if (spared) this.preserved.push({ path, reason: spared })

@@ -10,6 +10,7 @@ import type { PlannedGoal } from './plan.ts'
 import type { RevertedChange } from './revert-range.ts'
 import { planSafeSteps } from './safe-steps.ts'
 import { attachSteps, summarize, type Step } from './steps.ts'
+import { foldWaiting } from './warnings.ts'
 
 /** A change to take out, or the steps of a revert that was cut short. */
 export type Reversal = RevertedChange | { readonly name: string; readonly unfinished: readonly Step[] }
@@ -35,6 +36,7 @@ export async function planRevert(
       target: merged.tree,
       targetRules: target.record.rules,
       current: now,
+      isEdit: true,
       // The merge has already applied the scope, so let the planner apply every difference, whatever the file rules.
       scope: isFinishing ? scope : { ...scope, ...pathsAndBelow(['']), isTakingBack: true },
     },
@@ -43,7 +45,7 @@ export async function planRevert(
   )
 
   const { id, reason, timestamp } = target.metadata
-  const kept = [...merged.kept, ...planned.kept]
+  const kept = foldWaiting([...merged.kept, ...planned.kept])
   return {
     steps,
     attach: (writer) => attachSteps(writer, objects, isFinishing ? reversal.unfinished : steps),
@@ -53,7 +55,7 @@ export async function planRevert(
       destination,
       ...summarize(steps),
       kept,
-      preserved: [...merged.preserved, ...planned.preserved],
+      preserved: foldWaiting([...merged.preserved, ...planned.preserved]),
       warnings: [...(isFinishing ? [] : reversal.warnings), ...planned.warnings],
       revert: { name: reversal.name, conflicts },
     },

@@ -9,7 +9,7 @@ import type { Goal } from './goal.ts'
 import { planRevert } from './plan-revert.ts'
 import { planSafeSteps } from './safe-steps.ts'
 import { summarize, type Step } from './steps.ts'
-import { gapWarnings, headWarnings, savedWarnings } from './warnings.ts'
+import { foldWaiting, gapWarnings, headWarnings, olderCopyWarnings, savedWarnings } from './warnings.ts'
 
 export interface PlannedGoal {
   readonly plan: RestorePlan
@@ -43,15 +43,18 @@ export async function planGoal(
   const { steps, serverFolders: server_folders } = planned
 
   const { id, reason, timestamp } = target.metadata
-  const lists = { ...summarize(steps), kept: [...uncovered, ...planned.kept] }
+  const lists = { ...summarize(steps), kept: [...uncovered, ...foldWaiting(planned.kept)] }
   const warnings = [
     ...headWarnings(target, current.head),
     ...planned.warnings,
+    ...(goal.isRecovery
+      ? olderCopyWarnings(steps, target.metadata.loss?.at ?? timestamp, 'the loss')
+      : olderCopyWarnings(steps, timestamp, 'that checkpoint')),
     ...savedWarnings(target),
     ...(goal.action === 'restore' ? gapWarnings(reader, target, destination, scope) : []),
   ]
   const token = sha1Hex(JSON.stringify([goal.action, target.tree, destination, lists, planned.inUse]))
-  const preserved = planned.preserved.filter(({ path }) => !uncovered.some((named) => named.path === path))
+  const preserved = foldWaiting(planned.preserved.filter(({ path }) => !uncovered.some((named) => named.path === path)))
   return {
     steps,
     plan: { token, target: { id, reason, timestamp }, destination, ...lists, preserved, warnings, server_folders },

@@ -5,13 +5,15 @@ import { Pacer } from '../../base/pacer.ts'
 import { Patterns } from '../../content/scan/patterns.ts'
 import { HASH_ONLY, readFile } from '../../content/scan/read-file.ts'
 import { describeLeftOut, isForeign } from '../../content/scan/reasons.ts'
-import { asFile, EMPTY_FOLDER, readFolder, sameRef } from '../../content/store/folder.ts'
+import { asFile, EMPTY_FOLDER, readFolder, sameFile, sameRef } from '../../content/store/folder.ts'
 import type { Entry, FileEntry, Folder, FolderEntry, LeftOut, TreeRef } from '../../content/store/folder.ts'
 import { damagedStore, type ObjectReader } from '../../content/store/objects.ts'
+import { omissionsOf } from '../../content/store/omissions.ts'
 import type { FileRules } from '../../content/store/snapshot.ts'
 import { inEitherSpelling, nameClashReason, respell, whyImpossible, whyUnusable } from './file-names.ts'
 import type { Scope } from './scope.ts'
 import type { Step } from './steps.ts'
+import { WAITING_REASONS } from './warnings.ts'
 
 export interface PlanInput {
   readonly reader: ObjectReader
@@ -23,6 +25,8 @@ export interface PlanInput {
   /** The destination's files, just saved. */
   readonly current: TreeRef
   readonly scope: Scope
+  /** The target is `current` with some edits, so an entry that they share is meant to stay as it is. */
+  readonly isEdit?: boolean
 }
 
 export interface Planned {
@@ -34,6 +38,7 @@ export interface Planned {
 
 const UNSAVED_DATABASE = 'Its database is not saved now, and an older WAL would corrupt it'
 const NOT_COVERED = 'That checkpoint did not cover it, so it is not deleted'
+const WAITING: LeftOut = { reason: 'waiting', folder: false }
 
 /** Works out the steps that turn the current tree into the target, without destroying anything unsaved. */
 export async function planSteps(input: PlanInput): Promise<Planned> {
@@ -85,12 +90,22 @@ class Planner {
   async #entries(at: string, target: Folder, current: Folder): Promise<boolean> {
     const scope = this.#scope
     let empties = current.leftOut.size === 0
+    for (const [name, { reason }] of current.leftOut) {
+      const path = childPath(at, name)
+      if (reason !== 'waiting' || this.#input.isEdit || target.entries.has(name) || target.leftOut.has(name)) continue
+      if (scope.covers(path) && !scope.named.includes(path))
+        this.kept.push({ path, reason: WAITING_REASONS.notDeleted })
+    }
     // Delete first: on a case-insensitive disk, an old name may be the same entry as a new one.
     for (const [name, have] of current.entries) {
       if (target.entries.has(name)) continue
       const path = childPath(at, name)
       if (target.leftOut.has(name) || this.#belongsToStayingDatabase(at, name, target, current)) {
-        if (scope.covers(path)) this.preserved.push({ path, reason: NOT_COVERED })
+        const wasWaiting = target.leftOut.get(name)?.reason === 'waiting'
+        if (scope.covers(path)) this.preserved.push({ path, reason: wasWaiting ? WAITING_REASONS.then : NOT_COVERED })
+        empties = false
+      } else if (isStale(name, current)) {
+        if (scope.covers(path)) this.kept.push({ path, reason: WAITING_REASONS.notDeleted })
         empties = false
       } else if (!(await this.#remove(path, have))) {
         empties = false
@@ -101,11 +116,16 @@ class Planner {
       if (!this.#concerns(path, wanted)) continue
       requireNoGitData(path, wanted)
       if (!current.entries.has(name) && this.#refusesName(path)) continue
-      if (current.leftOut.get(databaseOf(name) ?? '')?.folder === false) {
+      const hasOnlyOlderCopy = isStale(name, current)
+      if (hasOnlyOlderCopy && this.#input.isEdit && sameFile(asFile(wanted), asFile(current.entries.get(name))))
+        continue
+      const database = databaseOf(name)
+      const isCompanion = database !== null && current.entries.has(database)
+      if (current.leftOut.get(database ?? '')?.folder === false || (isCompanion && hasOnlyOlderCopy)) {
         this.kept.push({ path, reason: UNSAVED_DATABASE })
         continue
       }
-      const leftOut = current.leftOut.get(name)
+      const leftOut = hasOnlyOlderCopy ? WAITING : current.leftOut.get(name)
       const have = current.entries.get(name)
       if (leftOut) await this.#besideUnsaved(path, wanted, leftOut)
       else if (wanted.type === 'folder') await this.#restoreFolder(path, wanted, have)
@@ -131,7 +151,8 @@ class Planner {
   async #restoreFolder(path: string, wanted: FolderEntry, have: Entry | undefined): Promise<void> {
     const [{ reader }, scope] = [this.#input, this.#scope]
     if (have?.type === 'folder') {
-      if (!sameRef(have.ref, wanted.ref))
+      // Equal trees prove nothing about a file of which both hold only an older copy.
+      if (!sameRef(have.ref, wanted.ref) || (!this.#input.isEdit && omissionsOf(reader, have.ref).stale.length > 0))
         await this.folder(path, readFolder(reader, wanted.ref), readFolder(reader, have.ref))
       if (this.#modesDiffer(have, wanted) && scope.covers(path))
         this.steps.push({ action: 'set_folder_mode', path, mode: wanted.mode })
@@ -206,10 +227,11 @@ class Planner {
     } catch (error) {
       if (!isPathFault(error)) throw error
     }
-    this.kept.push({
-      path,
-      reason: `What is there now is not saved, so it is not overwritten. ${describeLeftOut(leftOut.reason)}`,
-    })
+    const reason =
+      leftOut.reason === 'waiting'
+        ? WAITING_REASONS.notChanged
+        : `What is there now is not saved, so it is not overwritten. ${describeLeftOut(leftOut.reason)}`
+    this.kept.push({ path, reason })
   }
 
   /** A WAL holds its database's newest rows, so it stays if the database does. */
@@ -253,6 +275,17 @@ class Planner {
     if (this.#exclude.matches(path, isFolder)) return false
     return isFolder || reader.sizeOf(have.oid) <= targetRules.max_file_mb * 1024 * 1024
   }
+}
+
+/** Whether a folder holds only an older copy of a file, or of any part of the database that it belongs to. */
+export function isStale(name: string, { entries }: Folder): boolean {
+  const hasOlderCopy = (member: string): boolean => asFile(entries.get(member))?.stale !== undefined
+  if (hasOlderCopy(name)) return true
+  const database = databaseOf(name) ?? name
+  return (
+    entries.get(database)?.type === 'file' &&
+    (hasOlderCopy(database) || COMPANION_SUFFIXES.some((suffix) => hasOlderCopy(database + suffix)))
+  )
 }
 
 function requireNoGitData(path: string, { type }: Entry): void {

@@ -8,6 +8,7 @@ import { ancestorPaths } from '../../base/files/paths.ts'
 import type { Head } from '../../base/git/repository.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
+import { describeLeftOut } from '../../content/scan/reasons.ts'
 import { entryAt, fileAt, lookUp, walkEntries, type Entry, type TreeRef } from '../../content/store/folder.ts'
 import { sha1Hex, type ObjectReader } from '../../content/store/objects.ts'
 import type { Snapshot } from '../../content/store/snapshot.ts'
@@ -19,6 +20,7 @@ import type { Goal } from './goal.ts'
 import { planGoal, type PlannedGoal } from './plan.ts'
 import { scopeOfPaths, scopeOfTouched, type Scope } from './scope.ts'
 import { summarize, type Step } from './steps.ts'
+import { foldWaiting, WAITING_REASONS } from './warnings.ts'
 
 // A recovery is a restore to a tree that no snapshot holds: the current files, with the lost ones put back.
 
@@ -54,7 +56,12 @@ export async function planRecovery(
     ...planned.plan.kept,
     ...blocked.map(([path]) => ({ path, reason: 'Something else has taken its place' })),
     ...account.files.filter(hasNoCopy).map(({ path }) => ({ path, reason: 'Belay no longer holds a copy' })),
-    ...account.unsaved.filter(hasNoCopy).map(({ path, reason }) => ({ path, reason: `It was not saved. ${reason}` })),
+    ...foldWaiting(
+      account.unsaved.filter(hasNoCopy).map(({ path, reason }) => ({
+        path,
+        reason: reason === describeLeftOut('waiting') ? WAITING_REASONS.lost : `It was not saved. ${reason}`,
+      })),
+    ),
   ]
   const rewritten = new Set(planned.plan.rewrite)
   const replaced = changedSince.filter((path) => rewritten.has(path))

@@ -6,6 +6,7 @@ import { absolutePath, ancestorPaths, childPath } from '../../base/files/paths.t
 import { namesIn, serverOf, whyRunning, type Server } from '../../base/files/server-data.ts'
 import { fileAt, lookUp, walkLeftOut, type TreeRef } from '../../content/store/folder.ts'
 import type { ObjectReader } from '../../content/store/objects.ts'
+import { omissionsOf } from '../../content/store/omissions.ts'
 import { serverAt } from '../save/removals.ts'
 import type { Goal } from './goal.ts'
 import { planSteps, type PlanInput, type Planned } from './planner.ts'
@@ -144,11 +145,12 @@ function whyItStays(input: PlanInput, goal: Goal, folder: DataFolder, open: read
   return null
 }
 
-/** Whether a tree leaves the folder out, or anything in it but a socket. */
+/** Whether a tree leaves the folder out, or anything in it but a socket, or has only an older copy of a file. */
 function hasGaps(reader: ObjectReader, tree: TreeRef, path: string): boolean {
   const found = lookUp(reader, tree, path)
   if (found && 'reason' in found) return true
   if (found?.type !== 'folder') return false
+  if (omissionsOf(reader, found.ref).stale.length > 0) return true
   return walkLeftOut(reader, found.ref).some(([, { reason }]) => reason !== 'special' && reason !== 'git_data')
 }
 

@@ -1,4 +1,7 @@
+import { byFolder } from '../../../shared/by-folder.ts'
 import { counted, listed } from '../../../shared/format.ts'
+import { describeOlderCopies } from '../../../shared/loss.ts'
+import type { PathWithReason } from '../../../shared/restore.ts'
 import { databaseOf, looksLikeDatabase } from '../../base/files/databases.ts'
 import { usersOf, type OpenFile } from '../../base/files/open-files.ts'
 import { lstatOrNull, orNull } from '../../base/files/paths.ts'
@@ -86,7 +89,50 @@ const isGitData = ([, { reason }]: [string, LeftOut]): boolean => reason === 'gi
 
 function notComingBack(gone: readonly [string, LeftOut][]): string[] {
   if (gone.length === 0) return []
-  const names = gone.slice(0, 5).map(([path, { folder }]) => `\`${path}${folder ? '/' : ''}\``)
-  const rest = gone.length > names.length ? ` and ${counted(gone.length - names.length, 'other')}` : ''
+  const paths = gone.map(([path, { folder, reason }]) => ({ path: folder ? `${path}/` : path, reason }))
+  const groups = [
+    ...byFolder(
+      paths.filter(({ reason }) => reason === 'waiting'),
+      3,
+    ),
+    ...paths.flatMap((item) => (item.reason === 'waiting' ? [] : { path: item.path, items: [item] })),
+  ]
+  const names = groups
+    .slice(0, 5)
+    .map(({ path, items }) => `${items.length > 1 ? `${counted(items.length, 'file')} in ` : ''}\`${path}\``)
+  const rest = groups.length > names.length ? ` and ${counted(groups.length - names.length, 'other')}` : ''
   return [`Left out when this was saved, so not coming back: ${names.join(', ')}${rest}.`]
+}
+
+/** Names the files that come back as copies from before `moment`, which is "that checkpoint" or "the loss". */
+export function olderCopyWarnings(steps: readonly Step[], at: string, moment: string): string[] {
+  const copies = steps.flatMap((step) =>
+    step.action === 'write' && step.wanted.stale ? { path: step.path, written_at: step.wanted.stale } : [],
+  )
+  if (copies.length === 0) return []
+  return [`This brings back only ${describeOlderCopies(copies, at, moment)}. Later changes were not saved.`]
+}
+
+/** Why a plan leaves alone a file whose bytes the background save had not read. */
+export const WAITING_REASONS = {
+  notChanged: 'Its latest content is not saved yet, so it is not changed',
+  notDeleted: 'Its latest content is not saved yet, so it is not deleted',
+  then: 'It was still waiting to be saved then, so it stays as it is',
+  lost: 'It was still waiting to be saved when it was lost',
+  changeUnknown: 'Only an older copy was saved then, so what changed in it is not known',
+} as const
+
+const MOST_WAITING_ROWS = 20
+
+/** Gives waiting files a row for each folder, when they are many. */
+export function foldWaiting(rows: readonly PathWithReason[]): PathWithReason[] {
+  const waiting = new Set<string>(Object.values(WAITING_REASONS))
+  return [...Map.groupBy(rows, ({ reason }) => (waiting.has(reason) ? reason : null))].flatMap(([reason, group]) =>
+    reason === null
+      ? group
+      : byFolder(group, MOST_WAITING_ROWS).map(({ path, items }) => ({
+          path,
+          reason: items.length > 1 ? `For each of ${counted(items.length, 'file')} in it: ${reason}` : reason,
+        })),
+  )
 }

@@ -81,7 +81,8 @@ export async function attributeLosses(
     const is_derived =
       (isDerived(change) && (!isNamed || isBuildProduct(path, before.ignored))) ||
       (!isTargeted && serverFolderOf(path) !== null)
-    return { path, holder, oid: before.oid, left: after?.oid ?? null, lines: removed, is_derived, is_back: false }
+    const file = { path, holder, oid: before.oid, left: after?.oid ?? null, lines: removed, is_derived, is_back: false }
+    return before.stale ? { ...file, stale: before.stale } : file
   }
 
   const deleterOf = ({ path }: { path: string }) => blame.culpritOf(path, ({ checkpoint }) => !checkpoint.only_edits)

@@ -267,17 +267,21 @@ class LossTracker {
     const isIrreplaceable = ({ path }: LostFileRecord): boolean =>
       isSecretOrDatabase(path) || (serverThen(path) !== null && serverNow(path) === null)
     const isMass = (lost: LossRecord): boolean => isMassDeletion(nonDerivedFiles(lost), how.start, netLines)
-    const isUnsavedGone = unsavedWork(joined).some(({ reason }) => reason !== 'excluded')
+    const isUnsavedGone =
+      unsavedWork(joined).some(({ reason }) => reason !== 'excluded') ||
+      nonDerivedFiles(joined).some(({ stale }) => stale)
 
     const mayMatter =
       how.isAnnounced || how.isLoss || isUnsavedGone || isMass(joined) || nonDerivedFiles(joined).some(isIrreplaceable)
     const inGit = await findInGit(this.#project, this.#root, last, mayMatter || hasSwitched ? joined.files : [])
     const fresh = new Set(added.files.map(({ path }) => path))
     // After a branch switch, here or in a nested repository, the files that git has are not lost.
-    const isCheckedOut = ({ path }: LostFileRecord): boolean =>
-      fresh.has(path) && (hasSwitched ? inGit.has(path) : !how.isAnnounced && inGit.get(path) === 'nested_earlier')
+    const isCheckedOut = ({ path, stale }: LostFileRecord): boolean =>
+      !stale &&
+      fresh.has(path) &&
+      (hasSwitched ? inGit.has(path) : !how.isAnnounced && inGit.get(path) === 'nested_earlier')
     const lost = { ...joined, files: joined.files.filter((file) => !isCheckedOut(file)) }
-    const notInGit = lost.files.filter(({ path }) => !inGit.has(path))
+    const notInGit = lost.files.filter(({ path, stale }) => stale !== undefined || !inGit.has(path))
     const atRisk = notInGit.filter(({ path, is_derived }) => !is_derived && !looksBuilt(path, false))
     const isAlarming =
       isUnsavedGone || (atRisk.length > 0 && isMass(lost)) || (mayMatter && atRisk.some(isIrreplaceable))

@@ -21,7 +21,11 @@ const IMAGE_TYPES: Readonly<Record<string, string>> = {
 /** One version of a file, in the form that a diff view can show. */
 export function contentOf(reader: ObjectReader, path: string, entry: FileEntry | null): FileContent {
   if (!entry) return { kind: 'absent' }
-  const facts = { size_bytes: reader.sizeOf(entry.oid), mode: entry.mode }
+  const facts = {
+    size_bytes: reader.sizeOf(entry.oid),
+    mode: entry.mode,
+    ...(entry.stale && { older_copy_at: entry.stale }),
+  }
   if (facts.size_bytes > LARGE_OBJECT_BYTES) return { kind: 'too_large', ...facts }
   const { body } = reader.read(entry.oid)
   if (entry.type === 'symlink') return { kind: 'symlink', target: fromBytes(body) }
