@@ -46,6 +46,7 @@ export default defineConfig({
           'project-worker': 'src/service/project-worker.ts',
           'look-ahead-worker': 'src/core/content/scan/look-ahead-worker.ts',
           'compress-worker': 'src/core/content/store/compress-worker.ts',
+          'database-copy-worker': 'src/core/content/scan/database-copy-worker.ts',
         },
         // One flat folder, because a worker is looked for beside the chunk that starts it.
         output: { entryFileNames: '[name].js', chunkFileNames: '[name]-[hash].js' },

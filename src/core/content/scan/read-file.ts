@@ -128,7 +128,7 @@ export function sameStats(a: Stats, b: Stats): boolean {
 const tickOf = (timeMs: number): number => (timeMs % 1000 === 0 ? 2100 : 25)
 
 /** Whether a file's times can be trusted. A second write within one clock tick would not change them. */
-function isOlderThanOneTick({ mtimeMs, ctimeMs }: Stats, readAtMs: number): boolean {
+export function isOlderThanOneTick({ mtimeMs, ctimeMs }: Stats, readAtMs: number): boolean {
   return readAtMs - ctimeMs > tickOf(ctimeMs) && Math.abs(readAtMs - mtimeMs) > tickOf(mtimeMs)
 }
 
