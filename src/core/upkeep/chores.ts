@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { toReport } from '../../shared/errors.ts'
 import { MINUTE_MS } from '../base/clock.ts'
 import { discard, TEMPORARY_PREFIX } from '../base/files/durable.ts'
-import { lstatOrNull } from '../base/files/paths.ts'
+import { lstatOrNull, orNull } from '../base/files/paths.ts'
 import { LockedQueue, tryLock } from '../base/state/lock.ts'
 import { answersTo } from '../content/project/find-snapshot.ts'
 import type { Project } from '../content/project/project.ts'
@@ -17,6 +17,7 @@ import {
 import { createProjectTag, removeProjectTag } from '../history/archive/project-tag.ts'
 import { HistoryWatcher } from '../history/git-history/watcher.ts'
 import { cleanUp } from '../history/retention/clean-up.ts'
+import { isRoomNeeded } from '../history/retention/free-space.ts'
 import { reportCleanupFailure } from '../history/save/retention-policy.ts'
 import { recordDisappearance } from './relocate.ts'
 
@@ -32,6 +33,7 @@ export class Chores {
   readonly #published = new WeakSet<Snapshot>()
   #tidying: Promise<void> | null = null
   #tidyAgain = false
+  #roomSeenAtMs = 0
 
   constructor(project: Project) {
     this.#project = project
@@ -64,6 +66,14 @@ export class Chores {
   /** Saves git's history if it has changed. A service calls this every few seconds. */
   followGit(): void {
     this.#history.poll()
+  }
+
+  /** Tidies if the disk is short of room. A service calls this every few seconds, and it looks once a minute. */
+  followRoom(): void {
+    const nowMs = this.#project.clock.now()
+    if (Math.abs(nowMs - this.#roomSeenAtMs) < MINUTE_MS) return
+    this.#roomSeenAtMs = nowMs
+    if (orNull(() => isRoomNeeded(this.#project))) void this.tidy()
   }
 
   /** Cuts compaction short, and waits for the rest. */

@@ -7,6 +7,7 @@ import type { Project } from '../content/project/project.ts'
 /** What has happened to a project's files in the data folder. */
 export type DataFolderNews =
   | { readonly type: 'no_copy'; readonly cause: string }
+  | { readonly type: 'partial_copy' }
   | { readonly type: 'brought_back'; readonly copyAgeMs: number }
   | { readonly type: 'gone' }
 
@@ -25,6 +26,11 @@ function describe(project: Project, news: DataFolderNews): { title: string; body
       return {
         title: 'A command may delete all checkpoints',
         body: `It threatens Belay's data folder, ${project.home}, and no copy could be made first. ${news.cause}`,
+      }
+    case 'partial_copy':
+      return {
+        title: 'A command may delete saved large files',
+        body: `It threatens Belay's data folder, ${project.home}. A copy was made first, but had no room for all large data.`,
       }
     case 'brought_back':
       return {

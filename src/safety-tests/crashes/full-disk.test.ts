@@ -1,20 +1,22 @@
 import { execFileSync } from 'node:child_process'
 import { randomBytes } from 'node:crypto'
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
 import { expectFailure, Sandbox } from '../../cli/testing/sandbox.ts'
+import { freeBytes, roomForLargeData } from '../../core/content/store/room.ts'
+import { ScriptedAgent } from '../../testing/agent.ts'
 import { Engine } from '../../testing/engine.ts'
 import { describeTree, scratchFolder } from '../../testing/files.ts'
 import { expectRestores, expectVerified } from './scene.ts'
 
 const NO_ROOM = /no space left|disk is full/i
 
-/** Mounts a 4 MB tmpfs over a folder until the test ends. Returns the functions that fill it and make room again. */
-function mountSmallDisk(folder, skip) {
+/** Mounts a small tmpfs over a folder until the test ends. Returns the functions that fill it and make room again. */
+function mountSmallDisk(folder, skip, sizeMb = 4) {
   mkdirSync(folder, { recursive: true })
   try {
-    execFileSync('mount', ['-t', 'tmpfs', '-o', 'size=4m,mode=700', 'tmpfs', folder], { stdio: 'pipe' })
+    execFileSync('mount', ['-t', 'tmpfs', '-o', `size=${sizeMb}m,mode=700`, 'tmpfs', folder], { stdio: 'pipe' })
   } catch (error) {
     skip(`Mounting a tmpfs is not permitted here: ${String(error.stderr ?? error.message).trim()}`)
   }
@@ -22,7 +24,8 @@ function mountSmallDisk(folder, skip) {
   onTestFinished(() => void execFileSync('umount', ['--lazy', folder]))
   const filler = join(folder, 'filler')
   return {
-    fill: () => expect(() => writeFileSync(filler, Buffer.alloc(5 << 20), { flag: 'a' })).toThrow(/ENOSPC/),
+    fill: () => expect(() => writeFileSync(filler, Buffer.alloc((sizeMb + 1) << 20), { flag: 'a' })).toThrow(/ENOSPC/),
+    leave: (bytes) => writeFileSync(filler, Buffer.alloc(freeBytes({ folder }) - bytes), { flag: 'a' }),
     free: () => rmSync(filler),
   }
 }
@@ -115,3 +118,64 @@ test.for(['finished', 'undone'])(
     expect((await box.run('projects')).stdout).not.toContain('cut short')
   },
 )
+
+const MB = 1024 * 1024
+const largeFile = () => Buffer.concat([Buffer.of(0), randomBytes(9 * MB)])
+
+async function engineOnSmallDisk(skip, sizeMb) {
+  const home = scratchFolder()
+  const disk = mountSmallDisk(home, skip, sizeMb)
+  const engine = new Engine({ 'a.txt': 'one\n' })
+  engine.env.BELAY_HOME = home
+  return { engine: await engine.add(), disk }
+}
+
+test('on a nearly full disk, the oldest unpinned version of a large file goes, and no more', async ({ skip }) => {
+  const { engine, disk } = await engineOnSmallDisk(skip, 100)
+  const versions = []
+  for (const description of ['Pinned', undefined, undefined, undefined]) {
+    engine.write({ 'data.bin': largeFile(), 'a.txt': `version ${versions.length}` })
+    versions.push({ id: (await engine.checkpoint(description)).id, tree: engine.tree() })
+  }
+  await engine.tidy()
+  disk.leave(4 * MB)
+  await engine.tidy()
+
+  expect(roomForLargeData(engine.project.store)).toBeGreaterThan(0)
+  expect(JSON.stringify(await engine.call('activity.list'))).toContain('1 old version of large data because the disk')
+  disk.free()
+  const [pinned, thinned, ...rest] = versions
+  for (const { id, tree } of [pinned, ...rest]) await expectRestores(engine, id, tree)
+  await engine.restore(thinned.id)
+  expect(engine.tree()).toEqual({ ...rest[1].tree, 'a.txt': thinned.tree['a.txt'] })
+  await expectVerified(engine)
+})
+
+test('a new version that waits for room is saved once an old one has gone', async ({ skip }) => {
+  const { engine, disk } = await engineOnSmallDisk(skip, 100)
+  for (let count = 0; count < 2; count++) {
+    engine.write({ 'data.bin': largeFile() })
+    await engine.settle()
+  }
+  disk.leave(14 * MB)
+  engine.write({ 'data.bin': largeFile() })
+  await engine.settle()
+  await engine.tidy()
+  await expectRestores(engine, (await engine.checkpoint()).id, engine.tree())
+  expect(roomForLargeData(engine.project.store)).toBeGreaterThan(0)
+})
+
+test('a rescue copy on a small disk holds the small files, and says that large data did not fit', async ({ skip }) => {
+  const engine = new Engine({ 'a.txt': 'one\n', 'data.bin': largeFile() })
+  engine.env.BELAY_RESCUE_DIR = scratchFolder()
+  mountSmallDisk(engine.env.BELAY_RESCUE_DIR, skip)
+  await engine.add()
+  await engine.call('store.compact')
+  await new ScriptedAgent(engine).start('Bash', { command: `rm -rf ${engine.env.BELAY_HOME}` })
+  expect(engine.notices).toMatchObject([{ body: expect.stringContaining('no room for all large data') }])
+  await engine.close()
+  rmSync(engine.env.BELAY_HOME, { recursive: true })
+  engine.remove('a.txt')
+  await engine.restore('latest', { paths: ['a.txt'] })
+  expect(readFileSync(engine.path('a.txt'), 'utf8')).toBe('one\n')
+})

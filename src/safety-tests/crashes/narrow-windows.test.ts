@@ -77,7 +77,7 @@ test('packs that fail to close after a compaction are not used again', async () 
       throw Object.assign(new Error('EIO: injected fault, close'), { code: 'EIO' })
     }
   }
-  await engine.tidy()
+  await engine.call('store.compact')
 
   expect(engine.project.store.objects.packs.filter((pack) => old.includes(pack))).toEqual([])
   await expectVerified(engine)

@@ -88,11 +88,13 @@ test("what only a deleted checkpoint held is in no file of Belay's, and its room
 })
 
 test('with too little room to repack, clean-up writes no pack, says so, and frees the room later', async () => {
-  const engine = await Engine.added({ 'kept.bin': binary(500_000) })
-  engine.write({ 'dump.bin': binary(500_000) })
+  const engine = await Engine.added({ 'a.txt': 'a' })
+  // The two share a pack, so one must be copied before the other can go.
+  engine.write({ 'kept.bin': binary(500_000), 'dump.bin': binary(500_000) })
   const { id } = await engine.checkpoint()
   engine.remove('dump.bin')
-  const full = Object.assign(fs.statfsSync(engine.base), { bavail: 1, bfree: 1 })
+  await engine.checkpoint()
+  const full = Object.assign(fs.statfsSync(engine.base), { bavail: 0, bfree: 0 })
   const spy = vi.spyOn(fs, 'statfsSync').mockReturnValue(full)
   const freeDisk = () => {
     spy.mockRestore()

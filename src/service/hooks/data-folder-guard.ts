@@ -66,15 +66,16 @@ export class DataFolderGuard {
     if (!this.#copies.areNeededBefore(threatened)) return saves.finally(() => this.updateCopies())
     const saved = Promise.allSettled([saves])
     const ids = projects.map(({ id }) => id)
-    const warn = (cause: string): void => {
-      for (const project of projects.length > 0 ? projects : this.#registry.list())
-        void this.#tell(project, { type: 'no_copy', cause })
+    const tell = (news: DataFolderNews): void => {
+      for (const project of projects.length > 0 ? projects : this.#registry.list()) void this.#tell(project, news)
     }
+    const warn = (cause: string): void => tell({ type: 'no_copy', cause })
     const late = setTimeout(warn, Math.max(0, deadlineAtMs - Date.now()), 'It was not finished in time.')
     try {
       const avoided = [...threatened, ...this.#registry.roots().map(({ path }) => path)]
       const copy = await this.#copies.create(owner, call.id, avoided, ids)
       clearTimeout(late)
+      if (!copy.isWhole) tell({ type: 'partial_copy' })
       if (call.effect.type === 'shell' && IN_BACKGROUND.test(call.effect.command)) this.#copies.markGoesOn(copy)
       await saved
       if (Date.now() < deadlineAtMs) await this.#copies.update(copy, ids)

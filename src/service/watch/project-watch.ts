@@ -122,6 +122,7 @@ export class ProjectWatch implements Watch {
     for (const watch of this.#roots.values()) watch.tick()
     this.#board.tick(TICK_MS)
     this.#chores.followGit()
+    this.#chores.followRoom()
   }
 
   #watchOf(root: Root): RootWatch {

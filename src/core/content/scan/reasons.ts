@@ -12,8 +12,12 @@ const SENTENCES: Readonly<Record<LeftOutReason, string>> = {
   changing: 'It kept shrinking while Belay read it',
   churning: 'It was changing all the time, so this autosave skipped it',
   waiting: 'Not saved yet: large data is saved in the background',
+  thinned: 'An old version of large data, which was removed to make room',
   excluded: 'Excluded by a pattern in files.exclude',
 }
+
+/** How the warning of a snapshot that was thinned begins. */
+export const THINNED_WARNING = 'Removed since, to make room:'
 
 export function describeLeftOut(reason: LeftOutReason): string {
   return SENTENCES[reason]

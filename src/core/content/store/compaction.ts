@@ -1,164 +1,231 @@
-import { chmodSync, closeSync, fsyncSync, mkdirSync, openSync, statfsSync } from 'node:fs'
-import { dirname, join } from 'node:path'
+import { existsSync, statSync } from 'node:fs'
+import { join } from 'node:path'
 import { BelayError } from '../../../shared/errors.ts'
 import { formatBytes } from '../../../shared/format.ts'
-import { discard, moveIntoPlace, syncFolder } from '../../base/files/durable.ts'
-import { alternatesEnv, type Git } from '../../base/git/git.ts'
-import type { LockedQueue } from '../../base/state/lock.ts'
-import { reachableObjects } from './git-objects.ts'
-import type { Oid } from './objects.ts'
-import { PackReader } from './pack-reader.ts'
-import { PackWriter } from './pack-writer.ts'
+import { MINUTE_MS } from '../../base/clock.ts'
+import { Pacer } from '../../base/pacer.ts'
+import { readTree } from './git-objects.ts'
+import { damagedStore, EMPTY_TREE, type Oid } from './objects.ts'
+import type { PackReader } from './pack-reader.ts'
+import { gitIdOf, listsPieces } from './pieces.ts'
+import {
+  FULL_PACK_BYTES,
+  matchesItsId,
+  objectsOf,
+  repack,
+  type CompactionContext,
+  type PackedObject,
+} from './repack.ts'
+import { freeBytes } from './room.ts'
 import type { Store } from './store.ts'
+import { PIECE, UsedObjects } from './used-objects.ts'
 
-interface CompactionContext {
-  readonly store: Store
-  readonly git: Git
-  readonly writes: LockedQueue
-}
+// The caller of each function here holds the clean-up lock, so nothing else removes a pack meanwhile.
 
 /** Each save adds a pack, and each pack slows every lookup. */
-const MOST_PACKS = 40
-const PACK_OPTIONS = ['--quiet', '--delta-base-offset', '--depth=20', '--threads=1', '--window-memory=64m']
+const MOST_SMALL_PACKS = 40
+/** A pack of this size is never merged. */
+const LARGE_PACK_BYTES = FULL_PACK_BYTES / 4
+/** A rewrite costs the whole pack, so by default it must free at least this share of a bulk one. */
+const WORTHWHILE_SHARE = 0.2
 
-const scratchOf = (store: Store): string => join(dirname(store.folder), 'repack')
+/** Runs under the write lock, once packs are gone. `isKept` tells whether a tree still has all that it leads to. */
+export type OnReplaced = (removed: readonly string[], isKept: (tree: Oid) => boolean) => void
 
-/** Removes what a compaction that was killed left behind. The caller makes sure that none is running. */
-export function sweepCompaction(store: Store): void {
-  discard(scratchOf(store))
-}
+const sum = (numbers: readonly number[]): number => numbers.reduce((total, number) => total + number, 0)
+const totalBytes = (packs: readonly PackReader[]): number => sum(packs.map(({ sizeBytes }) => sizeBytes))
+const smallPacks = (store: Store): PackReader[] =>
+  store.objects.packs.filter(({ sizeBytes }) => sizeBytes < LARGE_PACK_BYTES)
 
 export function hasTooManyPacks(store: Store, factor = 1): boolean {
-  return store.objects.packs.length > MOST_PACKS * factor
+  return smallPacks(store).length > MOST_SMALL_PACKS * factor
 }
 
-/** Merges the small packs into one, dropping nothing. Its cost depends on recent changes, not the project's size. */
+/** Merges the small packs, dropping nothing. Its cost depends on recent changes, not the project's size. */
 export async function mergeSmallPacks(
   context: CompactionContext,
   signal?: AbortSignal,
-  onMerged?: (removed: readonly string[], merged: string) => void,
+  onReplaced?: OnReplaced,
 ): Promise<void> {
-  const largestFirst = context.store.objects.packs.toSorted((a, b) => b.sizeBytes - a.sizeBytes)
-  // Keep a pack that is larger than all smaller ones together, so that each byte is rewritten only a few times.
-  const firstSmall = largestFirst.findIndex(
-    (pack, index) => pack.sizeBytes <= totalBytes(largestFirst.slice(index + 1)),
-  )
-  if (firstSmall < 0) return
-  const small = largestFirst.slice(firstSmall)
-  const oids = small.flatMap(({ index }) => Array.from({ length: index.count }, (_, position) => index.oidAt(position)))
-  await repack(context, { options: [], oids, roomBytes: totalBytes(small), signal }, (merged) => {
-    const names = small.map(({ name }) => name)
-    context.store.objects.removePacks(names.filter((name) => name !== merged.name))
-    onMerged?.(names, merged.name)
-  })
+  const { store, writes } = context
+  const pacer = new Pacer(signal)
+  for (const isBulk of [false, true]) {
+    const candidates = worthMerging(smallPacks(store).filter((pack) => pack.isBulk === isBulk))
+    for (const group of inGroups(store, candidates, ({ sizeBytes }) => sizeBytes)) {
+      if (group.length < 2) continue
+      requireRoom(store, totalBytes(group))
+      const objects = group.flatMap((pack) => [...objectsOf(pack)])
+      const pieces = await piecesAmong(store, isBulk ? [] : objects, pacer)
+      const written = await repack(context, objects, { nameOf: (oid) => (pieces.has(oid) ? PIECE : ''), signal })
+      const removed = group.map(({ name }) => name).filter((name) => !written.includes(name))
+      await writes.run(() => {
+        store.objects.removePacks(removed)
+        onReplaced?.(removed, () => true)
+      })
+    }
+  }
 }
 
-/** Rewrites the store without the content that no snapshot holds any more. `isThorough` also compresses all of it again. */
+/** Leaves a pack that is larger than all smaller ones together, so that each byte is rewritten only a few times. */
+function worthMerging(packs: readonly PackReader[]): PackReader[] {
+  const largestFirst = packs.toSorted((a, b) => b.sizeBytes - a.sizeBytes)
+  const first = largestFirst.findIndex((pack, index) => pack.sizeBytes <= totalBytes(largestFirst.slice(index + 1)))
+  return first < 0 ? [] : largestFirst.slice(first)
+}
+
+/** A save stores new pieces together with the tree that lists them. */
+async function piecesAmong(store: Store, objects: readonly PackedObject[], pacer: Pacer): Promise<Set<Oid>> {
+  const pieces = new Set<Oid>()
+  for (const { oid, pack, offset } of objects) {
+    const items = pack.typeAt(offset) === 'tree' ? readTree(store.objects, oid) : []
+    if (listsPieces(items)) for (const item of items) pieces.add(item.oid)
+    if (pacer.due) await pacer.pause()
+  }
+  return pieces
+}
+
+/** Splits the work into steps, the cheapest first, so that on a nearly full disk each makes room for the next. */
+function* inGroups<T>(store: Store, items: readonly T[], bytesOf: (item: T) => number): Generator<T[]> {
+  const rest = items.toSorted((a, b) => bytesOf(a) - bytesOf(b))
+  while (rest.length > 0) {
+    let roomBytes = Math.min(FULL_PACK_BYTES, freeBytes(store) / 2)
+    const fitting = rest.findIndex((item) => (roomBytes -= bytesOf(item)) < 0)
+    yield rest.splice(0, fitting < 0 ? rest.length : Math.max(fitting, 1))
+  }
+}
+
+interface PackUse {
+  readonly pack: PackReader
+  readonly usedBytes: number
+  /** A second copy of an object counts as unused. */
+  readonly unusedBytes: number
+}
+
+interface DropOptions {
+  readonly signal?: AbortSignal | undefined
+  /** The share of a bulk pack that must be unused for it to be rewritten. At 0, no unused byte stays. */
+  readonly leastUnusedShare?: number | undefined
+  /** Also compresses all but the bulk packs again. */
+  readonly isThorough?: boolean
+  /** Whether to leave a bulk pack alone, since a snapshot may be about to use it. */
+  readonly spares?: (pack: { readonly ageMs: number; readonly isUsed: boolean }) => boolean
+  readonly onReplaced?: OnReplaced
+}
+
+/** Rewrites the packs with content that no snapshot holds any more. `hasSpared` means that some is left for later. */
 export async function dropUnusedContent(
   context: CompactionContext,
-  signal?: AbortSignal,
-  isThorough = false,
-): Promise<void> {
-  const { store } = context
-  const job = {
-    options: ['--revs', '--all', ...(isThorough ? ['--no-reuse-object'] : [])],
-    oids: [],
-    roomBytes: store.sizeBytes(),
-    signal,
+  options: DropOptions = {},
+): Promise<{ hasSpared: boolean }> {
+  const { store, writes } = context
+  const { signal, leastUnusedShare = WORTHWHILE_SHARE, isThorough, spares } = options
+  const used = new UsedObjects(store, new Pacer(signal))
+  const { uses, loose } = await measureUse(context, used, new Pacer(signal))
+  await writes.run(() => removeUnindexedPacks(store))
+  if (loose.length > 0) await repack(context, [], { nameOf: (oid) => used.names.get(oid), signal }, loose)
+
+  const wasteful = uses.filter(({ pack, unusedBytes }) =>
+    pack.isBulk ? unusedBytes > pack.sizeBytes * leastUnusedShare : unusedBytes > 0 || isThorough,
+  )
+  const chosen = wasteful.filter(
+    ({ pack, usedBytes }) => !(pack.isBulk && spares?.({ ageMs: ageMsOf(store, pack.name), isUsed: usedBytes > 0 })),
+  )
+  for (const group of inGroups(store, chosen, ({ usedBytes }) => usedBytes)) {
+    requireRoom(store, sum(group.map(({ usedBytes }) => usedBytes)))
+    await replacePacks(context, new Set(group.map(({ pack }) => pack.name)), used, options)
   }
-  await repack(context, job, async (kept) => {
-    // A save made while git was packing may have reused content that looked unused then.
-    const rescued = new PackWriter(store.objects)
-    try {
-      const seen = new Set<Oid>()
-      const known = (oid: Oid): boolean => seen.has(oid) || kept.index.find(Buffer.from(oid, 'hex')) !== undefined
-      for (const commit of store.commits().values()) {
-        for (const oid of reachableObjects(store.objects, commit, known)) {
-          seen.add(oid)
-          await rescued.copy(store.objects, oid)
-        }
-      }
-      const keep = [kept.name, rescued.finish()]
-      // Every used object is now in these two packs, so remove all others, including any that a crash left unindexed.
-      store.objects.removePacks(store.objects.namesOnDisk().filter((name) => !keep.includes(name)))
-    } finally {
-      rescued.dispose()
+  if (chosen.length > 0)
+    store.cache.retain((key) => key.split(':').every((oid) => oid === '' || used.has(gitIdOf(oid))))
+  return { hasSpared: chosen.length < wasteful.length }
+}
+
+/** Finds how much of each pack is used. It throws if anything that a snapshot needs is missing. */
+async function measureUse(
+  { store, git }: CompactionContext,
+  used: UsedObjects,
+  pacer: Pacer,
+): Promise<{ uses: PackUse[]; loose: Oid[] }> {
+  await used.update()
+  await used.addOtherRefs(git)
+  const unplaced = new Set(used.names.keys())
+  store.objects.refresh()
+  const uses: PackUse[] = []
+  for (const pack of store.objects.packs) {
+    const use = { pack, usedBytes: 0, unusedBytes: 0 }
+    for (const { oid, offset } of objectsOf(pack)) {
+      use[unplaced.delete(oid) ? 'usedBytes' : 'unusedBytes'] += pack.storedBytes(offset)
+      if (pacer.due) await pacer.pause()
     }
-  })
-  store.cache.retain((key) => key.split(':').every((oid) => oid === '' || store.objects.has(oid)))
+    uses.push(use)
+  }
+  unplaced.delete(EMPTY_TREE)
+  for (const oid of unplaced) if (!store.objects.hasLoose(oid)) throw damagedStore(`object ${oid} is missing`)
+  return { uses, loose: [...unplaced] }
 }
 
-interface RepackJob {
-  readonly options: readonly string[]
-  readonly oids: readonly Oid[]
-  readonly roomBytes: number
-  readonly signal: AbortSignal | undefined
-}
-
-/** Has git write a new pack outside the lock. Then, under the lock, installs it and calls `replace`. */
-async function repack(
-  { store, git, writes }: CompactionContext,
-  { options, oids, roomBytes, signal }: RepackJob,
-  replace: (installed: PackReader) => void | Promise<void>,
+/** Copies what is used out of some packs, and removes them. Only the last look and the removal hold the write lock. */
+async function replacePacks(
+  context: CompactionContext,
+  names: ReadonlySet<string>,
+  used: UsedObjects,
+  { signal, isThorough, onReplaced }: DropOptions,
 ): Promise<void> {
-  requireRoom(store.folder, roomBytes)
-  // Give git a scratch object folder, or a sweep would delete its temporary pack as a leftover.
-  const scratch = scratchOf(store)
-  discard(scratch)
-  mkdirSync(join(scratch, 'pack'), { recursive: true })
-  try {
-    const output = await git.run(
-      store.folder,
-      ['pack-objects', ...PACK_OPTIONS, ...options, join(scratch, 'pack', 'pack')],
-      {
-        input: oids.map((oid) => `${oid}\n`).join(''),
-        env: { GIT_OBJECT_DIRECTORY: scratch, ...alternatesEnv(store.folder) },
-        signal,
-      },
-    )
-    const name = `pack-${output.toString().trim()}`
-    // The old packs are about to go, so prove first that every object in the new one is sound.
-    const draft = join(scratch, 'pack', name)
-    await git.run(store.folder, ['verify-pack', `${draft}.idx`], { signal })
-    for (const file of [`${draft}.pack`, `${draft}.idx`]) syncFile(file)
-    await writes.run(async () => {
-      store.objects.install(`${draft}.pack`, name)
-      moveIntoPlace(`${draft}.idx`, join(store.objects.packFolder, `${name}.idx`))
-      syncFolder(store.objects.packFolder)
-      store.objects.refresh()
-      const installed = new PackReader(store.objects.packFolder, name)
-      try {
-        await replace(installed)
-      } finally {
-        installed.close()
-      }
+  const { store, writes } = context
+  const pacer = new Pacer(signal)
+  const written: string[] = []
+  let uncopied = store.objects.packs.filter(({ name }) => names.has(name)).flatMap((pack) => [...objectsOf(pack)])
+  for (let isDone = false; !isDone;) {
+    await used.update()
+    const staying = store.objects.packs.filter(({ name }) => !names.has(name))
+    const needed: PackedObject[] = []
+    for (const object of uncopied) {
+      if (used.has(object.oid) && !(await hasSoundCopy(staying, object.oid))) needed.push(object)
+      if (pacer.due) await pacer.pause()
+    }
+    uncopied = uncopied.filter(({ oid }) => !used.has(oid))
+    if (needed.length > 0)
+      written.push(...(await repack(context, needed, { nameOf: (oid) => used.names.get(oid), signal, isThorough })))
+    await used.update()
+    isDone = await writes.run(async () => {
+      // A save meanwhile may have reused content that looked unused. Then copy that too, and look again.
+      await used.update()
+      if (uncopied.some(({ oid }) => used.has(oid))) return false
+      // The same content gives the same name.
+      const removed = [...names].filter((name) => !written.includes(name))
+      store.objects.removePacks(removed)
+      onReplaced?.(removed, (tree) => used.has(tree))
+      return true
     })
-  } finally {
-    discard(scratch)
   }
 }
 
-function syncFile(file: string): void {
-  // Git makes packs read-only, and Windows syncs only a file that is open for writing.
-  chmodSync(file, 0o644)
-  const descriptor = openSync(file, 'r+')
-  try {
-    fsyncSync(descriptor)
-  } finally {
-    closeSync(descriptor)
+async function hasSoundCopy(packs: readonly PackReader[], oid: Oid): Promise<boolean> {
+  const id = Buffer.from(oid, 'hex')
+  for (const pack of packs) {
+    const offset = pack.index.find(id)
+    if (offset !== undefined) return matchesItsId({ oid, pack, offset })
   }
+  return false
 }
 
-function totalBytes(packs: readonly PackReader[]): number {
-  return packs.reduce((sum, pack) => sum + pack.sizeBytes, 0)
+/** Removes the packs that a crash left with no index. A bulk pack gets its index outside the lock, so give it time. */
+function removeUnindexedPacks(store: Store): void {
+  const { objects } = store
+  const has = (file: string): boolean => existsSync(join(objects.packFolder, file))
+  const mayBeSealing = (name: string): boolean => has(`${name}.keep`) && ageMsOf(store, name) < MINUTE_MS
+  objects.removePacks(objects.namesOnDisk().filter((name) => !has(`${name}.idx`) && !mayBeSealing(name)))
 }
 
-function requireRoom(folder: string, neededBytes: number): void {
-  const { bavail, bsize } = statfsSync(folder)
-  if (bavail * bsize >= neededBytes * 1.1) return
+function ageMsOf(store: Store, name: string): number {
+  return Date.now() - statSync(join(store.objects.packFolder, `${name}.pack`)).mtimeMs
+}
+
+function requireRoom(store: Store, writtenBytes: number): void {
+  const [neededBytes, free] = [writtenBytes * 1.1, freeBytes(store)]
+  if (free >= neededBytes) return
   throw new BelayError(
     'io',
-    `Compacting the store needs ${formatBytes(neededBytes * 1.1)} of free space, and the disk has ${formatBytes(bavail * bsize)}.`,
+    `Compacting the store needs ${formatBytes(neededBytes)} of free space, and the disk has ${formatBytes(free)}.`,
     'Free some disk space. Belay tries again by itself.',
   )
 }

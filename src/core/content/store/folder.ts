@@ -43,6 +43,7 @@ export const LEFT_OUT_REASONS = [
   'changing',
   'churning',
   'waiting',
+  'thinned',
   'excluded',
 ] as const
 export type LeftOutReason = (typeof LEFT_OUT_REASONS)[number]

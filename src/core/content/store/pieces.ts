@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto'
-import { GIT_MODES, readTree, writeTree } from './git-objects.ts'
+import { GIT_MODES, readTree, writeTree, type TreeItem } from './git-objects.ts'
 import { damagedStore, EMPTY_BLOB, type ObjectReader, type ObjectWriter, type Oid } from './objects.ts'
 
 // A large file is stored as a flat tree of blobs, so that a change to it adds only the pieces that it touches.
@@ -46,6 +46,11 @@ export function readPieces(reader: ObjectReader, oid: Oid): Piece[] {
     start = end
     return { oid: item.oid, end }
   })
+}
+
+/** Whether a tree, met without its name, looks like a list of pieces. */
+export function listsPieces(items: readonly TreeItem[]): boolean {
+  return items.length > 1 && items.every(({ name }) => name.length === OFFSET_DIGITS && /^0\d+$/.test(name))
 }
 
 export const sizeOfPieces = (reader: ObjectReader, oid: Oid): number => readPieces(reader, oid).at(-1)?.end ?? 0

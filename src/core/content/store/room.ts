@@ -15,3 +15,8 @@ export function roomForLargeData(store: { readonly folder: string }, { isForRest
   const { shareOfDisk, mostBytes } = isForRestore ? RESTORE_RESERVE : RESERVE
   return bavail * bsize - Math.ceil(Math.min(blocks * bsize * shareOfDisk, mostBytes))
 }
+
+export function freeBytes(store: { readonly folder: string }): number {
+  const { blocks, bavail, bsize } = statfsSync(store.folder)
+  return blocks === 0 ? Infinity : bavail * bsize
+}

@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { replaceFile, toJson } from '../../base/files/durable.ts'
 import { readSmallFile, unlessGone } from '../../base/files/paths.ts'
 import type { Project } from '../../content/project/project.ts'
+import { roomForLargeData } from '../../content/store/room.ts'
 import type { Snapshot } from '../../content/store/snapshot.ts'
 import { changedFiles, writeTarball } from './tarball.ts'
 
@@ -10,6 +11,7 @@ import { changedFiles, writeTarball } from './tarball.ts'
 // Belay itself reads neither.
 
 const LARGEST_ARCHIVED_CHANGE_BYTES = 50 * 1024 * 1024
+const SMALL_CHANGE_BYTES = 1024 * 1024
 
 const folderOf = (project: Project, { metadata }: Snapshot): string => join(project.layout.checkpoints, metadata.id)
 const metadataFile = (project: Project, snapshot: Snapshot): string =>
@@ -33,6 +35,8 @@ export async function writeArchive(project: Project, snapshot: Snapshot): Promis
   const content = changedFiles(objects, snapshot)
   const bytes = content.reduce((sum, [, entry]) => sum + (entry.type === 'folder' ? 0 : objects.sizeOf(entry.oid)), 0)
   if (bytes > LARGEST_ARCHIVED_CHANGE_BYTES) return
+  // The store has the same content, so a sizeable second copy must not take the disk's reserve.
+  if (bytes > SMALL_CHANGE_BYTES && bytes > roomForLargeData(project.store)) return
   // Starting afresh clears what a crash left half-written.
   rmSync(folderOf(project, snapshot), { recursive: true, force: true })
   mkdirSync(folderOf(project, snapshot), { recursive: true })

@@ -5,8 +5,7 @@ import { discard, moveIntoPlace, temporaryPath } from '../../base/files/durable.
 import { removeFile } from '../../base/files/remove.ts'
 import type { Pacer } from '../../base/pacer.ts'
 import type { Project } from '../../content/project/project.ts'
-import { hashObject, startHash } from '../../content/store/objects.ts'
-import type { PackReader } from '../../content/store/pack-reader.ts'
+import { matchesItsId, objectsOf } from '../../content/store/repack.ts'
 
 const CHECKSUM_BYTES = 20
 
@@ -51,22 +50,6 @@ export async function rebuildIndexes(project: Project): Promise<number> {
   return rebuilt
 }
 
-async function matchesItsId(pack: PackReader, position: number): Promise<boolean> {
-  try {
-    const [oid, offset] = [pack.index.oidAt(position), pack.index.offsetAt(position)]
-    const pieces = pack.streamLarge(offset)
-    if (!pieces) {
-      const { type, body } = pack.read(offset)
-      return hashObject(type, body) === oid
-    }
-    const hash = startHash('blob', pack.sizeOf(offset))
-    for await (const piece of pieces) hash.update(piece)
-    return hash.digest('hex') === oid
-  } catch {
-    return false
-  }
-}
-
 interface PackFindings {
   readonly objects: number
   /** Damaged objects, as `pack/oid`. Even an unused one matters, since a later save could reuse it. */
@@ -80,8 +63,8 @@ export async function checkPacks(project: Project, pacer: Pacer): Promise<PackFi
   const [badCopies, badPacks]: [string[], string[]] = [[], []]
   for (const pack of packs) {
     const known = badCopies.length
-    for (let position = 0; position < pack.index.count; position++) {
-      if (!(await matchesItsId(pack, position))) badCopies.push(`${pack.name}/${pack.index.oidAt(position)}`)
+    for (const object of objectsOf(pack)) {
+      if (!(await matchesItsId(object))) badCopies.push(`${pack.name}/${object.oid}`)
       if (pacer.due) await pacer.pause()
     }
     if (badCopies.length > known || !(await matchesItsChecksum(join(packFolder, `${pack.name}.pack`))))

@@ -6,6 +6,7 @@ import { databaseOf, looksLikeDatabase } from '../../base/files/databases.ts'
 import { usersOf, type OpenFile } from '../../base/files/open-files.ts'
 import { lstatOrNull, orNull } from '../../base/files/paths.ts'
 import type { Head } from '../../base/git/repository.ts'
+import { THINNED_WARNING } from '../../content/scan/reasons.ts'
 import { walkLeftOut, type LeftOut } from '../../content/store/folder.ts'
 import type { ObjectReader } from '../../content/store/objects.ts'
 import type { Snapshot } from '../../content/store/snapshot.ts'
@@ -67,7 +68,9 @@ export async function openFileWarnings(
 
 /** The warnings recorded when a snapshot was saved, such as that a copy may be inconsistent. */
 export function savedWarnings({ metadata }: Snapshot): string[] {
-  return metadata.warnings.map((warning) => `When this was saved: ${warning}`)
+  return metadata.warnings.map((warning) =>
+    warning.startsWith(THINNED_WARNING) ? warning : `When this was saved: ${warning}`,
+  )
 }
 
 /** Warns of paths that the target left out and that are gone now, since the restore cannot bring them back. */

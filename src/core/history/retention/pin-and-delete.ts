@@ -10,7 +10,7 @@ import { findLoss, showLoss } from '../loss/losses.ts'
 import { wasInterrupted } from '../restore/intent.ts'
 import { compare, factsOf } from '../save/draft.ts'
 import { retireSurplus } from '../save/retention-policy.ts'
-import { scheduleCompaction } from './clean-up.ts'
+import { scheduleCompaction } from './free-space.ts'
 
 /** Pins or unpins a snapshot. Pinning a checkpoint that fell off the list puts it back there. */
 export function setPinned(project: Project, root: Root, id: string, pinned: boolean): Promise<Metadata> {
@@ -61,9 +61,9 @@ export function deleteSnapshot(project: Project, root: Root, id: string): Promis
       }
       batch.remove(doomed)
       // Schedule before the ref goes, in case of a crash, and again after, in case a compaction ran in between.
-      scheduleCompaction(project, 0)
+      scheduleCompaction(project, 0, { mustErase: true })
     })
-    scheduleCompaction(project, 0)
+    scheduleCompaction(project, 0, { mustErase: true })
     project.journal.record({
       kind: 'cleanup',
       message: `Deleted “${doomed.metadata.reason}”`,

@@ -6,7 +6,8 @@ import { RETENTION_KEYS } from '../../content/config/trust.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Snapshot } from '../../content/store/snapshot.ts'
 import { asRetired, expiredAutosaves, surplusCheckpoints } from '../save/retention-policy.ts'
-import { applyBudget, withoutCardSnapshots } from './clean-up.ts'
+import { applyBudget } from './budget.ts'
+import { withoutCardSnapshots } from './clean-up.ts'
 import { expiredSnapshots } from './removed-worktrees.ts'
 
 /** What clean-up would additionally remove if a setting had this value. Null if nothing. */
@@ -24,13 +25,15 @@ export async function previewSetting(project: Project, name: string, input: unkn
     const [today, then] = [await simulateCleanUp(project, settings), await simulateCleanUp(project, changed)]
     const deleted = then.deleted.difference(today.deleted)
     const unlisted = then.unlisted.difference(today.unlisted)
+    const thinned = then.thinned - today.thinned
     const cut = {
+      ...(thinned > 0 && { deleted_versions: thinned }),
       deleted_checkpoints: deleted.intersection(then.listed).size,
       deleted_autosaves: deleted.difference(then.listed).size,
       unlisted_checkpoints: unlisted.difference(deleted).size,
       autosave_days: changed['retention.autosave_days'],
     }
-    return deleted.size + unlisted.size > 0 ? cut : null
+    return deleted.size + unlisted.size > 0 || thinned > 0 ? cut : null
   } finally {
     lock.release()
   }
@@ -46,11 +49,12 @@ async function simulateCleanUp(project: Project, settings: Settings) {
     ...expiredSnapshots(project, root, settings),
     ...withoutCardSnapshots(project, expiredAutosaves(root.snapshots().map(afterRetiring), settings, nowMs)),
   ])
-  const { evicted } = await applyBudget(project, nowMs, settings, afterRetiring)
+  const { thinned, evicted } = await applyBudget(project, nowMs, settings, afterRetiring)
   const ids = (snapshots: readonly Snapshot[]): Set<string> => new Set(snapshots.map(({ metadata }) => metadata.id))
   return {
     listed: ids(project.store.snapshots().filter(({ metadata }) => metadata.kind === 'checkpoint')),
     unlisted: ids(surplus),
+    thinned: thinned.length,
     deleted: ids([...expired, ...evicted]),
   }
 }

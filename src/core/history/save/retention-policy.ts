@@ -24,27 +24,38 @@ export function surplusCheckpoints(snapshots: readonly Snapshot[], settings: Set
     .slice(settings['retention.max_checkpoints'])
 }
 
-/** The autosaves that clean-up may take. Never the newest state, a pin, or what a loss, an undo or the counters need. */
-export function removableAutosaves(snapshots: readonly Snapshot[], nowMs: number): Snapshot[] {
+/** The snapshots that an open loss or the undo of the last restore needs. */
+export function neededForRecovery(snapshots: readonly Snapshot[], nowMs: number): Set<Snapshot> {
   const heldForLoss = new Set(
     snapshots
       .filter((snapshot) => precedesOpenLoss(snapshot, nowMs))
       .flatMap(({ record }) => [record.sequence, ...(record.loss?.holders ?? [])]),
   )
-  const [newest] = snapshots
   const lastRestore = snapshots.find(({ record }) => record.restore)
   const restoreIds = [lastRestore?.record.restore?.undo_id, lastRestore?.record.restore?.target_id].filter(
     (id) => typeof id === 'string',
   )
+  return new Set(
+    snapshots.filter(
+      (snapshot) =>
+        heldForLoss.has(snapshot.record.sequence) ||
+        snapshot === lastRestore ||
+        restoreIds.some((id) => answersTo(snapshot, id)),
+    ),
+  )
+}
+
+/** The autosaves that clean-up may take. Never the newest state, a pin, or what a loss, an undo or the counters need. */
+export function removableAutosaves(snapshots: readonly Snapshot[], nowMs: number): Snapshot[] {
+  const needed = neededForRecovery(snapshots, nowMs)
+  const [newest] = snapshots
   return snapshots.filter(
     (snapshot) =>
       snapshot.metadata.kind === 'autosave' &&
       !snapshot.metadata.pinned &&
-      !heldForLoss.has(snapshot.record.sequence) &&
+      !needed.has(snapshot) &&
       snapshot !== newest &&
-      snapshot !== lastRestore &&
-      snapshot.record.sequence !== newest?.record.counter.origin_sequence &&
-      !restoreIds.some((id) => answersTo(snapshot, id)),
+      snapshot.record.sequence !== newest?.record.counter.origin_sequence,
   )
 }
 

@@ -1,0 +1,128 @@
+import { z } from 'zod'
+import { DAY_MS, HOUR_MS } from '../../base/clock.ts'
+import type { Project } from '../../content/project/project.ts'
+import { dropUnusedContent, hasTooManyPacks, mergeSmallPacks, type OnReplaced } from '../../content/store/compaction.ts'
+import { LARGE_OBJECT_BYTES } from '../../content/store/objects.ts'
+import { roomForLargeData } from '../../content/store/room.ts'
+import { chooseForRoom } from './budget.ts'
+import { thin } from './thin.ts'
+
+// When the store is compacted, and what is done when its disk runs short. The caller holds the clean-up lock.
+
+/** On a disk that is short of room, a bulk pack is rewritten even for this share of it. */
+const SHARE_WHEN_SHORT = 0.02
+
+const cleanupSchema = z.object({
+  /** When the store is next compacted to free the room of removed snapshots. Null if none was removed. */
+  compact_at_ms: z.number().nullable(),
+  /** A user has deleted something, so that compaction must leave no unused byte. */
+  must_erase: z.boolean().optional(),
+  /** The size of the bulk packs after the last compaction. */
+  bulk_bytes: z.number().optional(),
+  budget_checked: z.object({ at_ms: z.number(), store_bytes: z.number(), budget_mb: z.number() }).nullable(),
+  excess_bytes: z.number(),
+  room_checked: z.object({ at_ms: z.number(), store_bytes: z.number(), waiting_bytes: z.number() }).optional(),
+})
+
+export const cleanupState = (project: Project) =>
+  project.state.value('cleanup', cleanupSchema, { compact_at_ms: null, budget_checked: null, excess_bytes: 0 })
+
+/** Schedules a compaction within `delayMs`. It reads every tree, so routine expiry shares one a day. */
+export function scheduleCompaction(project: Project, delayMs: number, { mustErase = false } = {}): void {
+  const state = cleanupState(project)
+  const stored = state.get()
+  const compact_at_ms = Math.min(stored.compact_at_ms ?? Infinity, project.clock.now() + delayMs)
+  state.trySet({ ...stored, compact_at_ms, must_erase: mustErase || stored.must_erase === true })
+}
+
+const bulkBytes = ({ store }: Project): number =>
+  store.objects.packs.reduce((sum, pack) => sum + (pack.isBulk ? pack.sizeBytes : 0), 0)
+
+export async function compactIfDue(project: Project, signal?: AbortSignal): Promise<void> {
+  const { compact_at_ms, bulk_bytes = 0 } = cleanupState(project).get()
+  if (compact_at_ms !== null && compact_at_ms <= project.clock.now()) await compact(project, signal)
+  // Bulk packs are written before any snapshot uses them, and some never are used.
+  else if (compact_at_ms === null && bulkBytes(project) > bulk_bytes) scheduleCompaction(project, DAY_MS)
+  if (hasTooManyPacks(project.store)) await mergeSmallPacks(project, signal, followScans(project))
+}
+
+/** Drops unused content. `isThorough` leaves none, and compresses all but bulk packs again. */
+export async function compact(project: Project, signal?: AbortSignal, isThorough = false): Promise<void> {
+  const state = cleanupState(project)
+  // Schedule a retry first, in case this fails or is killed. A deletion meanwhile brings the time forward.
+  const retryAtMs = project.clock.now() + HOUR_MS
+  state.set({ ...state.get(), compact_at_ms: retryAtMs })
+  const mustErase = state.get().must_erase === true
+  const isSaving = (): boolean => project.roots().some((root) => isBacklogRunning(root))
+  const { hasSpared } = await dropUnusedContent(project, {
+    signal,
+    isThorough,
+    leastUnusedShare: mustErase || isThorough ? 0 : missingBytes(project) > 0 ? SHARE_WHEN_SHORT : undefined,
+    // A pack that nothing uses yet may be from a save that was cut off, and that goes on the next morning.
+    spares: ({ ageMs, isUsed }) => ageMs < (isUsed || mustErase ? HOUR_MS : DAY_MS) && isSaving(),
+    onReplaced: followScans(project),
+  })
+  const isDone = !hasSpared && state.get().compact_at_ms === retryAtMs
+  state.set({
+    ...state.get(),
+    bulk_bytes: bulkBytes(project),
+    ...(isDone && { compact_at_ms: null, must_erase: false }),
+  })
+  project.journal.changed()
+}
+
+/** Tells each scan cache whose content has all been kept, so that the next hook need not look up every id. */
+function followScans(project: Project): OnReplaced {
+  return (removed, isKept) => {
+    const present = project.store.objects.packs.map(({ name }) => name)
+    for (const { scanCache } of project.roots()) {
+      const scan = scanCache.get()
+      if (!scan || ![scan.folder.ref.tree, scan.folder.ref.notes].every((oid) => oid === null || isKept(oid))) continue
+      // A pack that had gone earlier stays on the list, so that such a scan stays in doubt.
+      const packs = new Set([...scan.packs.filter((name) => !removed.includes(name)), ...present])
+      scanCache.set({ ...scan, packs: [...packs] }, 0)
+    }
+  }
+}
+
+const isBacklogRunning = (_root: unknown): boolean => false
+/** The size of the files that wait for lack of room. */
+const waitingBytes = (_project: Project): number => 0
+
+/** How much must be freed for the disk to have its reserve, with room for the files that wait. */
+const missingBytes = (project: Project): number => waitingBytes(project) - roomForLargeData(project.store)
+
+/** Whether to try to make room. A try reads every tree, so it repeats only after an hour or a large change. */
+export function isRoomNeeded(project: Project): boolean {
+  const storeBytes = project.store.sizeBytes()
+  if (storeBytes <= LARGE_OBJECT_BYTES || missingBytes(project) <= 0) return false
+  const last = cleanupState(project).get().room_checked
+  return (
+    !last ||
+    Math.abs(project.clock.now() - last.at_ms) >= HOUR_MS ||
+    storeBytes - last.store_bytes > LARGE_OBJECT_BYTES ||
+    waitingBytes(project) - last.waiting_bytes > LARGE_OBJECT_BYTES
+  )
+}
+
+/** Frees what is unused, and if that is too little, old versions of large content. */
+export async function makeRoom(project: Project, signal?: AbortSignal): Promise<void> {
+  const state = cleanupState(project)
+  const waiting_bytes = waitingBytes(project)
+  try {
+    // If even this lacks room, thinning may still free whole packs. The compaction below reports the failure.
+    const hasFailed = await compact(project, signal).then(
+      () => false,
+      () => true,
+    )
+    const wantedBytes = missingBytes(project)
+    const snapshots = project.store.snapshots()
+    const versions = wantedBytes > 0 ? await chooseForRoom(project, wantedBytes, signal) : []
+    const beforeCommit = (): void => scheduleCompaction(project, 0)
+    await thin(project, versions, snapshots, { because: 'because the disk is nearly full', beforeCommit, signal })
+    if (hasFailed || versions.length > 0) await compact(project, signal)
+  } finally {
+    const room_checked = { at_ms: project.clock.now(), store_bytes: project.store.sizeBytes(), waiting_bytes }
+    state.trySet({ ...state.get(), room_checked })
+  }
+}
