@@ -115,3 +115,30 @@ test('a settings file full of zero bytes is set aside and rebuilt', async () => 
     problems: [],
   })
 })
+
+test('the size limit that version 0.1 wrote by itself gives way to the new default, and one that was chosen stays', async () => {
+  const LIMIT = 'files.max_file_mb'
+  const engine = await Engine.added()
+  await engine.call('settings.saveToProject')
+  const old = engine
+    .read(FILE)
+    .replace(/ *max_folder_.*\n/g, '')
+    .replace('max_file_mb: 2048', 'max_file_mb: 100')
+  const limitWith = (text) => {
+    engine.write({ [FILE]: text })
+    return engine.project.settings.values[LIMIT]
+  }
+  expect(limitWith('files: { max_file_mb: 100 }')).toBe(100)
+  expect(limitWith(old.replace('max_file_mb: 100', 'max_file_mb: 50'))).toBe(50)
+  expect(limitWith(old)).toBe(2048)
+  expect((await engine.set('files.max_folder_mb', 500)).values[LIMIT]).toBe(2048)
+  engine.write({ [FILE]: old })
+  expect((await engine.set(LIMIT, 100)).values[LIMIT]).toBe(100)
+})
+
+test.each(['max_folder_mb', 'max_folder_files'])('an edit that lowers files.%s is announced', async (key) => {
+  const engine = await Engine.added()
+  engine.write({ [FILE]: `files: { ${key}: 5 }` })
+  await engine.call('settings.get')
+  expect(engine.notices).toMatchObject([{ title: 'A settings edit weakens protection' }])
+})

@@ -17,6 +17,8 @@ import type { Journal } from '../../base/state/journal.ts'
 import type { StateDatabase, StateValue, Stored } from '../../base/state/state-database.ts'
 import { checkSetting, spellingsOf } from './parse-settings.ts'
 import {
+  FILE_HEADER,
+  FIRST_VERSION,
   PROJECT_SETTINGS_PATH,
   readProjectSettingsFile,
   readSettingsFile,
@@ -40,7 +42,7 @@ const rememberedSchema = z.object({
 })
 type Remembered = Stored<typeof rememberedSchema>
 
-const FILE_HEADER = "# Belay's checkpoint settings. Any key may be left out, and edits apply at once.\n"
+const LIMIT_KEYS = SETTING_KEYS.filter((key) => key.startsWith('files.max_'))
 
 /** The settings in force for one project. Each read looks at the file, so that edits apply at once. */
 export class ProjectSettings {
@@ -85,7 +87,7 @@ export class ProjectSettings {
     const key = requireKey(name)
     const checked = checkSetting(key, input)
     if ('cause' in checked) throw new BelayError('invalid_input', `${key} ${checked.cause}.`, 'Give another value.')
-    const { source, file, problems } = this.view()
+    const { source, file, problems, values } = this.view()
     if (source === 'project') this.#requireFolder()
     const [problem] = problems
     if (problem && !problems.some((other) => spellingsOf(key).some((path) => `${path}.`.startsWith(`${other.key}.`)))) {
@@ -96,7 +98,9 @@ export class ProjectSettings {
       )
     }
     const owner = source === 'project' ? this.#projectPath : dirname(file)
-    writeSettingsFile(file, withSetting(this.#file?.text ?? FILE_HEADER, syntaxOf(file), key, checked.value), owner)
+    // Write out the limits in force, or this edit could make the old default look like the user's choice.
+    const text = settingsText(this.#file?.hasOldDefault ? LIMIT_KEYS : [], values, this.#file?.text)
+    writeSettingsFile(file, withSetting(text, syntaxOf(file), key, checked.value), owner)
     this.#agree([key], { ...DEFAULT_SETTINGS, [key]: checked.value })
     this.#journal.record({ kind: 'settings', message: `Set \`${key}\` to \`${JSON.stringify(checked.value)}\`` })
     return this.#read('user')
@@ -130,11 +134,11 @@ export class ProjectSettings {
   /** Reads the settings file. A change is announced unless `author` says that the user made it through Belay. */
   #read(author: 'user' | 'file'): SettingsView {
     const stored = this.#remembered.get()
-    const before = { ...DEFAULT_SETTINGS, ...stored.last_good }
     const inProject = readProjectSettingsFile(this.#projectPath, this.#file)
     const wentWithFolder = !inProject && stored.source === 'project' && !existsSync(this.#projectPath)
     const source = inProject || wentWithFolder ? 'project' : 'belay'
     this.#file = source === 'project' ? inProject : readSettingsFile(this.#files.belay, this.#file)
+    const before = withDefaults(stored.last_good)
     if (source === 'belay' && this.#file?.text.includes('\0')) this.#rebuildOwnFile(before)
     const problems = this.#file?.problems ?? []
     const written = wentWithFolder || problems.length > 0 ? before : (this.#file?.values ?? DEFAULT_SETTINGS)
@@ -208,8 +212,16 @@ export class ProjectSettings {
   }
 }
 
-function settingsText(keys: readonly SettingKey[], values: Settings): string {
-  return keys.reduce((draft, key) => withSetting(draft, 'yaml', key, values[key]), FILE_HEADER)
+/** Completes remembered settings. Version 0.1 remembered its own default size limit, which gives way to today's. */
+function withDefaults(remembered: Partial<Settings>): Settings {
+  const isOldDefault =
+    remembered['files.max_folder_mb'] === undefined && remembered['files.max_file_mb'] === FIRST_VERSION.maxFileMb
+  const values = { ...DEFAULT_SETTINGS, ...remembered }
+  return isOldDefault ? { ...values, 'files.max_file_mb': DEFAULT_SETTINGS['files.max_file_mb'] } : values
+}
+
+function settingsText(keys: readonly SettingKey[], values: Settings, text = FILE_HEADER): string {
+  return keys.reduce((draft, key) => withSetting(draft, 'yaml', key, values[key]), text)
 }
 
 function requireKey(name: string): SettingKey {

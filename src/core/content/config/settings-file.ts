@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path'
 import { applyEdits, modify } from 'jsonc-parser'
 import { isMap, isNode, parseDocument, type Document } from 'yaml'
 import { BelayError, toReport } from '../../../shared/errors.ts'
-import type { SettingKey, SettingValue } from '../../../shared/settings.ts'
+import { DEFAULT_SETTINGS, type SettingKey, type SettingValue } from '../../../shared/settings.ts'
 import { replaceFile } from '../../base/files/durable.ts'
 import { isGone, lstatOrNull, realPath, relativeInside } from '../../base/files/paths.ts'
 import { decodeText } from '../../base/files/text.ts'
@@ -23,11 +23,18 @@ export const PROJECT_SETTINGS_PATHS = ['config', 'config/hooks'].flatMap((folder
   ['yaml', 'yml', 'jsonc', 'json'].map((ending) => `${folder}/auto_checkpoint.${ending}`),
 )
 
+export const FILE_HEADER = "# Belay's checkpoint settings. Any key may be left out, and edits apply at once.\n"
+
+/** Version 0.1 had this many settings, and "Save to project" wrote them all, with this size limit as the default. */
+export const FIRST_VERSION = { keys: 24, maxFileMb: 100 } as const
+
 const LARGEST_BYTES = 256 * 1024
 
 export interface SettingsFile extends ParsedSettings {
   readonly path: string
   readonly text: string
+  /** Whether its `files.max_file_mb` is only the default that version 0.1 wrote, and so is not in force. */
+  readonly hasOldDefault?: boolean
 }
 
 export const syntaxOf = (file: string): Syntax => (/\.jsonc?$/.test(file) ? 'json' : 'yaml')
@@ -43,10 +50,21 @@ export function readSettingsFile(file: string, earlier: SettingsFile | null): Se
     const text = decodeText(readFileSync(file))
     return text !== '' && text === earlier?.text && file === earlier.path
       ? earlier
-      : { path: file, text, ...parseSettings(text, syntaxOf(file)) }
+      : withoutOldDefault({ path: file, text, ...parseSettings(text, syntaxOf(file)) })
   } catch (error) {
     return isGone(error) ? null : broken(`the file cannot be read (${toReport(error).message})`)
   }
+}
+
+function withoutOldDefault(file: SettingsFile): SettingsFile {
+  const { text, places, values } = file
+  const hasOldDefault =
+    text.startsWith(FILE_HEADER.trimEnd()) &&
+    places.length === FIRST_VERSION.keys &&
+    !places.some(({ key }) => key.startsWith('files.max_folder_')) &&
+    values['files.max_file_mb'] === FIRST_VERSION.maxFileMb
+  if (!hasOldDefault) return file
+  return { ...file, hasOldDefault, values: { ...values, 'files.max_file_mb': DEFAULT_SETTINGS['files.max_file_mb'] } }
 }
 
 /** Refuses to write outside `owner`, since a cloned repository can make `config` a link to anywhere. */

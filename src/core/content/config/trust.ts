@@ -52,5 +52,5 @@ export function weakensProtection(key: SettingKey, before: Settings, after: Sett
   if (key === 'files.include' || key === 'triggers.destructive_ops.patterns') return hasExtra(before[key], after[key])
   const rise = Number(after[key]) - Number(before[key])
   if (key.includes('threshold')) return rise > 0
-  return (key.endsWith('enabled') || key === 'files.max_file_mb' || RETENTION_KEYS.includes(key)) && rise < 0
+  return (key.endsWith('enabled') || key.startsWith('files.max_') || RETENTION_KEYS.includes(key)) && rise < 0
 }

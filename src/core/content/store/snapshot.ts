@@ -9,6 +9,9 @@ export interface FileRules {
   readonly include: readonly string[]
   readonly exclude: readonly string[]
   readonly max_file_mb: number
+  /** The limits for an ignored folder. Snapshots of version 0.1 do not record them. */
+  readonly max_folder_mb?: number
+  readonly max_folder_files?: number
 }
 
 /** Progress towards the line and time triggers, as it stood after a snapshot. */
