@@ -5,8 +5,10 @@ import { ancestorPaths, lstatOrNull, relativeInside } from '../../base/files/pat
 import { findRepository, type Repository } from '../../base/git/repository.ts'
 import { diffTrees, type FileChange } from '../../content/diff/tree-diff.ts'
 import type { Project } from '../../content/project/project.ts'
+import { blobIdNow } from '../../content/store/blob-id.ts'
 import { EMPTY_REF, type TreeRef } from '../../content/store/folder.ts'
 import type { ObjectReader } from '../../content/store/objects.ts'
+import { isInPieces } from '../../content/store/pieces.ts'
 import type { Snapshot } from '../../content/store/snapshot.ts'
 import type { Workplace } from './workplace.ts'
 
@@ -91,6 +93,11 @@ function withGit(project: Project, survey: TaskFiles, { gitFolder, workFolder }:
     return stats !== null && stats.size === entry?.size && Math.abs(stats.mtimeMs - entry.mtimeMs) < 0.01
   }
 
+  const isBlobInPieces = (blob: string, oid = ''): boolean =>
+    isInPieces(oid) &&
+    Number(git('cat-file', '-s', blob)) === survey.reader.sizeOf(oid) &&
+    blobIdNow(survey.reader, oid) === blob
+
   const against = (commit: string): ModifiedFile[] => {
     const listing = git('ls-tree', '-r', '-z', '--full-tree', commit).matchAll(/\d+ (\w+) (\w+)\t([^\0]*)\0/g)
     const entries = Array.from(listing, ([, type, oid = '', path = '']) => ({ type, oid, path }))
@@ -102,7 +109,12 @@ function withGit(project: Project, survey: TaskFiles, { gitFolder, workFolder }:
       const entry = committed.get(path)
       const isInSubmodule = ancestorPaths(path).some((folder) => committed.get(folder)?.type === 'commit')
       if (!entry && !isInSubmodule) files.push({ path, operation: 'created' })
-      else if (entry && entry.oid !== after?.oid && !isUntouched(path, entry.oid))
+      else if (
+        entry &&
+        entry.oid !== after?.oid &&
+        !isUntouched(path, entry.oid) &&
+        !isBlobInPieces(entry.oid, after?.oid)
+      )
         files.push({ path, operation: 'modified' })
     }
     const present = new Set(saved.map(({ path }) => path))

@@ -160,7 +160,7 @@ function adviceFor(error: ErrorAnalysis, chosen: Rollback | null, search: Search
 }
 
 function searchWarnings({ project, root, today }: History, search: Search, changed: readonly string[]): string[] {
-  const { summary, found, stoppedEarly } = search
+  const { summary, found, stoppedEarly, oversized } = search
   const isFruitless = summary.outcome === 'nothing_passes' || summary.outcome === 'cannot_run'
   const missing = (isFruitless ? [...walkLeftOut(project.store.objects, today.tree)] : [])
     .filter(([path, leftOut]) => !path.endsWith('__pycache__') && !isDependency(root.path, path, leftOut))
@@ -175,5 +175,6 @@ function searchWarnings({ project, root, today }: History, search: Search, chang
     summary.timeouts > 0 && `${counted(summary.timeouts, 'run')} did not end in time, and counted as failing.`,
     missing.length > 0 &&
       `The scratch copy lacks what Belay does not save: ${listed(missing)}. The command must not need it.`,
+    oversized.length > 0 && `The command ran without ${listed(oversized)}: ignored data that is too large to copy.`,
   ].filter((warning) => typeof warning === 'string')
 }

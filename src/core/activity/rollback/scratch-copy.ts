@@ -28,6 +28,7 @@ import { OWNER_ALL } from '../../history/restore/writer.ts'
 import type { History } from './history.ts'
 import type { Job } from './jobs.ts'
 import type { WantedEntry } from './rollback.ts'
+import { findOversizedData } from './scratch-data.ts'
 import { copyDependency, isDependency, stampDependency, toolCachesIn } from './scratch-dependencies.ts'
 import { Relocation } from './scratch-environment.ts'
 
@@ -45,16 +46,26 @@ export class ScratchCopy {
   readonly place: Relocation
   /** The command's own temporary folder, emptied between runs with any caches in it. */
   readonly temporary: string
+  /** The ignored files and folders that are too large to copy. */
+  readonly oversized: readonly string[]
+  readonly #oversizedFiles: ReadonlySet<string>
   readonly #objects: ObjectDatabase
   readonly #pacer: Pacer
   readonly #written = new Map<string, { readonly entry: FileEntry; readonly stamp: string }>()
   /** The stamp of each dependency folder as it was copied, or null while there is no copy. */
   readonly #dependencies = new Map<string, string | null>()
 
-  constructor({ project, root, today }: History, folder: string, pacer: Pacer) {
+  constructor(
+    { project, root, today }: History,
+    folder: string,
+    oversized: ReadonlyMap<string, string[]>,
+    pacer: Pacer,
+  ) {
     // Some tools take the project's name from its folder.
     this.place = new Relocation(root.path, join(folder, 'copy', basename(root.path)))
     this.temporary = join(folder, 'tmp')
+    this.oversized = [...oversized.keys()]
+    this.#oversizedFiles = new Set([...oversized.values()].flat())
     this.#objects = project.store.objects
     this.#pacer = pacer
     for (const [path, leftOut] of walkLeftOut(this.#objects, today.tree))
@@ -77,6 +88,7 @@ export class ScratchCopy {
     }
     for (const [path, wanted] of files) {
       if (this.#pacer.due) await this.#pacer.pause()
+      if (this.#oversizedFiles.has(path)) continue
       // A worktree's link would lead git to the real repository, and a pid file `pg_ctl stop` to the real server.
       if (intact.has(path) || isGitLink(path) || baseName(path) === 'postmaster.pid' || !this.#makeParents(path, files))
         continue
@@ -187,7 +199,7 @@ export async function withScratchCopy<T>(
     await removeRecorded(project)
     recordedFolder(project).set(folder)
     fs.mkdirSync(folder, 0o700)
-    return await use(new ScratchCopy(history, folder, job.pacer))
+    return await use(new ScratchCopy(history, folder, await findOversizedData(history, job.pacer), job.pacer))
   } finally {
     await removeRecorded(project).finally(lock.release)
   }

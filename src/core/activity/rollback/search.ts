@@ -19,6 +19,8 @@ export interface Search {
   readonly log: string
   readonly stoppedEarly: boolean
   readonly trials: Trials
+  /** The ignored data that was too large for the scratch copy. */
+  readonly oversized: readonly string[]
 }
 
 const MOST_STATES_TRIED = 48
@@ -66,7 +68,15 @@ export function searchHistory(
       first_bad: firstBad ? describeState(firstBad) : null,
       output: now.output.slice(-OUTPUT_SHOWN),
     }
-    return { summary, found, lastGood: lastGood ?? null, log: now.output, stoppedEarly: narrower.stoppedEarly, trials }
+    return {
+      summary,
+      found,
+      lastGood: lastGood ?? null,
+      log: now.output,
+      stoppedEarly: narrower.stoppedEarly,
+      trials,
+      oversized: scratch.oversized,
+    }
   })
 }
 

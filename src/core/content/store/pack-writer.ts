@@ -2,7 +2,7 @@ import { pipeline } from 'node:stream/promises'
 import { setImmediate } from 'node:timers/promises'
 import { crc32, createDeflate } from 'node:zlib'
 import { CompressThread } from './compress-thread.ts'
-import { compress, compressionLevel } from './compress.ts'
+import { compress, compressionLevel, uncompressedStream } from './compress.ts'
 import { LruCache } from './lru-cache.ts'
 import type { ObjectDatabase } from './object-database.ts'
 import { hashObject, LARGE_OBJECT_BYTES, startHash } from './objects.ts'
@@ -73,6 +73,10 @@ export class PackWriter implements ObjectReader, ObjectWriter {
   add(type: ObjectType, body: Buffer): Oid {
     const oid = hashObject(type, body)
     if (this.has(oid)) return oid
+    if (compressionLevel(body) === 0) {
+      this.#write(oid, { type, body })
+      return oid
+    }
     // Start the compression thread only once the save is large enough to gain from it.
     if (this.addedBytes < SMALL_SAVE_BYTES) this.#fresh.add(oid, copyOf({ type, body }))
     else this.#helper ??= new CompressThread()
@@ -174,13 +178,16 @@ export class PackWriter implements ObjectReader, ObjectWriter {
     this.#helper = undefined
   }
 
-  #write(oid: Oid, { type, body }: GitObject, compressed = compress(body)): void {
+  #write(oid: Oid, { type, body }: GitObject, compressed?: Buffer): void {
     const pack = this.#pack
     const offset = pack.end
-    const header = encodeEntryHeader(type, body.length)
-    pack.append(header)
-    pack.append(compressed)
-    const crc = crc32(compressed, crc32(header))
+    const isPlain = !compressed && compressionLevel(body) === 0
+    const stream = isPlain ? uncompressedStream(body) : [compressed ?? compress(body)]
+    let crc = 0
+    for (const part of [encodeEntryHeader(type, body.length), ...stream]) {
+      pack.append(part)
+      crc = crc32(part, crc)
+    }
     pack.objects.set(oid, { offset, end: pack.end, crc, type, sizeBytes: body.length })
   }
 

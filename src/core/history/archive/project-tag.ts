@@ -5,13 +5,18 @@ import { relativeInside } from '../../base/files/paths.ts'
 import { findRepository } from '../../base/git/repository.ts'
 import { Pacer } from '../../base/pacer.ts'
 import type { Project } from '../../content/project/project.ts'
+import { blobIdOf } from '../../content/store/blob-id.ts'
 import { gitMode, readFolder, type TreeRef } from '../../content/store/folder.ts'
 import { GIT_MODES, writeCommit, writeTree, type TreeItem } from '../../content/store/git-objects.ts'
 import { ObjectDatabase } from '../../content/store/object-database.ts'
 import type { Oid } from '../../content/store/objects.ts'
 import { PackWriter } from '../../content/store/pack-writer.ts'
+import { isInPieces, readStart } from '../../content/store/pieces.ts'
 import type { Snapshot } from '../../content/store/snapshot.ts'
 import { gitRejects } from '../../content/store/stored-names.ts'
+
+/** Each version of a larger file would swell the repository, and hosts such as GitHub refuse one. */
+const LARGEST_TAGGED_BYTES = 100 * 1024 * 1024
 
 /** Tags a commit of the checkpoint's non-ignored files in the project's own repository. HEAD, index and stash stay. */
 export async function createProjectTag(project: Project, snapshot: Snapshot): Promise<Oid> {
@@ -29,14 +34,25 @@ export async function createProjectTag(project: Project, snapshot: Snapshot): Pr
   const writer = new PackWriter(theirs)
   const pacer = new Pacer()
 
+  /** The user's repository gets a large file as one blob, never as pieces. */
+  async function copyFile(oid: Oid): Promise<Oid | null> {
+    const { objects } = project.store
+    const inPieces = isInPieces(oid)
+    if (inPieces && objects.sizeOf(oid) > LARGEST_TAGGED_BYTES) return null
+    const blob = inPieces ? await blobIdOf(objects, oid, pacer) : oid
+    if (writer.has(blob) || theirs.hasLoose(blob)) return blob
+    if (inPieces) await writer.addLarge(objects.sizeOf(oid), readStart(objects, oid), objects.stream(oid))
+    else await writer.copy(objects, oid)
+    return blob
+  }
+
   async function copyFolder(ref: TreeRef): Promise<Oid | null> {
     const items: TreeItem[] = []
     for (const [name, entry] of readFolder(project.store.objects, ref).entries) {
       if (pacer.due) await pacer.pause()
       if (gitRejects(name, entry.type === 'file') || (entry.ignored && entry.type !== 'folder')) continue
-      const oid = entry.type === 'folder' ? await copyFolder(entry.ref) : entry.oid
+      const oid = entry.type === 'folder' ? await copyFolder(entry.ref) : await copyFile(entry.oid)
       if (oid === null) continue
-      if (!writer.has(oid) && !theirs.hasLoose(oid)) await writer.copy(project.store.objects, oid)
       items.push({ mode: gitMode(entry), name, oid })
     }
     return items.length > 0 ? writeTree(writer, items) : null

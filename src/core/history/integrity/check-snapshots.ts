@@ -6,6 +6,7 @@ import type { ObjectDatabase } from '../../content/store/object-database.ts'
 import { EMPTY_TREE, type Oid } from '../../content/store/objects.ts'
 import { readSnapshot, type Snapshot } from '../../content/store/snapshot.ts'
 import type { Store } from '../../content/store/store.ts'
+import { originalName, PIECES_PREFIX } from '../../content/store/stored-names.ts'
 
 const MOST_PATHS = 20
 
@@ -35,8 +36,11 @@ class MissingObjects {
     if (this.#pacer.due) await this.#pacer.pause()
     const paths = this.lacks(tree) ? [''] : []
     for (const { mode, name, oid } of paths.length > 0 ? [] : readTree(this.#objects, tree)) {
-      if (mode === GIT_MODES.tree) paths.push(...(await this.in(oid)).map((path) => childPath(name, path)))
-      else if (this.lacks(oid)) paths.push(name)
+      const inside = mode === GIT_MODES.tree ? await this.in(oid) : this.lacks(oid) ? [''] : []
+      if (inside.length === 0) continue
+      const own = originalName(name)
+      if (name.startsWith(PIECES_PREFIX)) paths.push(own)
+      else paths.push(...inside.map((path) => (path === '' ? own : childPath(own, path))))
     }
     this.#known.set(tree, paths.slice(0, MOST_PATHS))
     return paths.slice(0, MOST_PATHS)

@@ -9,6 +9,7 @@ import { tryLock, waitForLock } from '../../base/state/lock.ts'
 import type { StateValue, Stored } from '../../base/state/state-database.ts'
 import type { Project } from '../../content/project/project.ts'
 import { EMPTY_REF } from '../../content/store/folder.ts'
+import type { PackReader } from '../../content/store/pack-reader.ts'
 import { PackWriter } from '../../content/store/pack-writer.ts'
 import { checkPacks, rebuildIndexes } from './check-packs.ts'
 import { checkSnapshots, type SnapshotFindings } from './check-snapshots.ts'
@@ -93,12 +94,19 @@ async function repair(
     })
     const writer = new PackWriter(objects)
     try {
-      for (const { index } of objects.packs.filter(({ name }) => badPacks.includes(name))) {
+      const bad = objects.packs.filter(({ name }) => badPacks.includes(name))
+      const copyFrom = async ({ index }: PackReader): Promise<void> => {
         for (let position = 0; position < index.count; position++)
           if (objects.has(index.oidAt(position))) await writer.copy(objects, index.oidAt(position))
       }
-      const rewritten = writer.finish()
-      objects.removePacks(badPacks.filter((bad) => bad !== rewritten))
+      const rewritten: (string | null)[] = []
+      for (const pack of bad.filter(({ isBulk }) => isBulk)) {
+        await copyFrom(pack)
+        rewritten.push(await writer.seal())
+      }
+      for (const pack of bad.filter(({ isBulk }) => !isBulk)) await copyFrom(pack)
+      rewritten.push(writer.finish())
+      objects.removePacks(badPacks.filter((name) => !rewritten.includes(name)))
     } finally {
       writer.dispose()
       objects.reopen()

@@ -7,8 +7,10 @@ import { withUnixEndings } from '../../base/files/text.ts'
 import { findRepository, repositoryAt } from '../../base/git/repository.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
+import { blobIdOf } from '../../content/store/blob-id.ts'
 import { lookUp } from '../../content/store/folder.ts'
 import { hashObject, type Oid } from '../../content/store/objects.ts'
+import { isInPieces } from '../../content/store/pieces.ts'
 import type { Snapshot } from '../../content/store/snapshot.ts'
 
 interface SavedFile {
@@ -30,6 +32,7 @@ interface OwningRepository {
 /** Limits on re-reading files to compare them with git's LF or LFS form, since a save waits for this. */
 const MOST_CONVERTED = 5000
 const LARGEST_TEXT_BYTES = 1024 * 1024
+const LARGEST_POINTER_BYTES = 1024
 const MOST_NAMED = 50
 const RECENT_COMMITS = 10
 const INDEX = ''
@@ -122,12 +125,18 @@ async function search(
 ): Promise<void> {
   let left = files
   let conversionsLeft = MOST_CONVERTED
+  // Commits mostly share their blobs, and a comparison may read a large file.
+  const compared = new Map<string, boolean>()
+  const isSame = async (oid: Oid, blob: Oid): Promise<boolean> => {
+    const key = `${oid} ${blob}`
+    if (!compared.has(key)) compared.set(key, conversionsLeft-- > 0 && (await isConverted(project, owner, oid, blob)))
+    return compared.get(key) === true
+  }
   const lookIn = async (commit: string, place: PlaceInGit): Promise<void> => {
     const blobs = left.length > 0 ? blobsIn(project, owner, commit, left) : new Map<string, Oid>()
     for (const { path, oid } of left) {
       const blob = blobs.get(owner.pathOf(path))
-      if (blob === oid || (blob && conversionsLeft-- > 0 && (await isConverted(project, owner, oid, blob))))
-        found.set(path, place)
+      if (blob === oid || (blob && (await isSame(oid, blob)))) found.set(path, place)
     }
     left = left.filter(({ path }) => !found.has(path))
   }
@@ -138,7 +147,7 @@ async function search(
   // One `cat-file` rules out the files that git has never stored, which is most of the rest.
   const answers = runGit(project, owner, ['cat-file', '--batch-check'], left.map(({ oid }) => `${oid}\n`).join(''))
   const known = new Set(answers.match(/^[0-9a-f]+(?= blob )/gm))
-  left = left.filter(({ oid }) => known.has(oid))
+  left = left.filter(({ oid }) => known.has(oid) || isInPieces(oid))
   if (left.length === 0) return
   const recent = runGit(project, owner, ['rev-list', '--walk-reflogs', `-${RECENT_COMMITS}`, 'HEAD'])
   for (const commit of new Set(recent.match(/\w+/g)))
@@ -146,18 +155,17 @@ async function search(
   for (const commit of UNCOMMITTED) await lookIn(commit, 'elsewhere')
 }
 
-/** Whether git's blob is this content with other line endings, or its pointer in LFS. */
-async function isConverted(
-  project: Project,
-  { commonFolder }: OwningRepository,
-  oid: Oid,
-  blob: Oid,
-): Promise<boolean> {
+/** Whether git's blob is this content in one piece, or with other line endings, or its pointer in LFS. */
+async function isConverted(project: Project, owner: OwningRepository, oid: Oid, blob: Oid): Promise<boolean> {
   const { objects } = project.store
   const sizeBytes = objects.sizeOf(oid)
   if (sizeBytes <= LARGEST_TEXT_BYTES && hashObject('blob', withUnixEndings(objects.read(oid).body)) === blob)
     return true
-  const lfs = join(commonFolder, 'lfs', 'objects')
+  if (isInPieces(oid)) {
+    const blobBytes = Number(runGit(project, owner, ['cat-file', '-s', blob]))
+    if (blobBytes > LARGEST_POINTER_BYTES) return blobBytes === sizeBytes && (await blobIdOf(objects, oid)) === blob
+  }
+  const lfs = join(owner.commonFolder, 'lfs', 'objects')
   if (!existsSync(lfs)) return false
   const hash = createHash('sha256')
   for await (const piece of objects.stream(oid)) hash.update(piece)

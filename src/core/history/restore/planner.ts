@@ -3,7 +3,7 @@ import { COMPANION_SUFFIXES, databaseOf } from '../../base/files/databases.ts'
 import { absolutePath, childPath, isPathFault, baseName, lstatOrNull } from '../../base/files/paths.ts'
 import { Pacer } from '../../base/pacer.ts'
 import { Patterns } from '../../content/scan/patterns.ts'
-import { HASH_ONLY, readFile } from '../../content/scan/read-file.ts'
+import { hashLike, readFile } from '../../content/scan/read-file.ts'
 import { describeLeftOut, isForeign } from '../../content/scan/reasons.ts'
 import { asFile, EMPTY_FOLDER, readFolder, sameFile, sameRef } from '../../content/store/folder.ts'
 import type { Entry, FileEntry, Folder, FolderEntry, LeftOut, TreeRef } from '../../content/store/folder.ts'
@@ -221,7 +221,7 @@ class Planner {
         stats.size === reader.sizeOf(wanted.oid) &&
         (stats.isFile() || stats.isSymbolicLink())
       ) {
-        const onDisk = await readFile(onDiskAt, HASH_ONLY)
+        const onDisk = await readFile(onDiskAt, hashLike(wanted.oid))
         if (typeof onDisk === 'object' && onDisk.oid === wanted.oid) return
       }
     } catch (error) {

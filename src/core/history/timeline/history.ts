@@ -12,13 +12,16 @@ import {
   asFile,
   EMPTY_REF,
   fileAt,
+  gitMode,
   lookUp,
   sameFile,
   type FileEntry,
   type TreeRef,
 } from '../../content/store/folder.ts'
 import { LARGE_OBJECT_BYTES, type ObjectReader } from '../../content/store/objects.ts'
+import { isInPieces } from '../../content/store/pieces.ts'
 import type { Snapshot } from '../../content/store/snapshot.ts'
+import { PIECES_PREFIX } from '../../content/store/stored-names.ts'
 import { withCapture } from '../save/capture.ts'
 import { contentOf } from './file-content.ts'
 
@@ -62,7 +65,10 @@ export async function unifiedDiff(project: Project, root: Root, range: Range): P
   const [from, to] = await withRange(project, root, range, (...trees) => trees)
   const { files, newlyLeftOut } = diffTrees(objects, from, to)
   if (await isSurelyTooLarge(objects, files)) throw patchTooLarge()
-  const stillThere = newlyLeftOut.map(([path]) => `:(exclude,literal)${path}`)
+  const large = files.filter(({ before, after }) => [before, after].some((side) => side && isInPieces(side.oid)))
+  // Git would diff each piece, and take a file that has grown into pieces for deleted.
+  const otherSides = large.filter(({ before, after }) => [before, after].some((side) => side && !isInPieces(side.oid)))
+  const skipped = [...otherSides.map(({ path }) => path), ...newlyLeftOut.map(([path]) => path)]
   const options = ['-r', '--patch', '--no-renames', '--no-ext-diff', '--no-textconv']
   const patch = await project.git.run(folder, [
     'diff-tree',
@@ -70,10 +76,27 @@ export async function unifiedDiff(project: Project, root: Root, range: Range): P
     from.tree,
     to.tree,
     '--',
-    ...asManyAsFit(stillThere, project.platform),
+    `:(exclude,glob)**/${PIECES_PREFIX}*/**`,
+    ...asManyAsFit(
+      skipped.map((path) => `:(exclude,literal)${path}`),
+      project.platform,
+    ),
   ])
   if (patch.length > LARGEST_PATCH_BYTES) throw patchTooLarge()
-  return fromBytes(patch)
+  return fromBytes(patch) + large.map(binaryPatch).join('')
+}
+
+/** What git prints for a file that is too large to compare. */
+function binaryPatch({ path, before, after }: FileChange): string {
+  const [a, b] = [`a/${path}`, `b/${path}`].map((name) => (/["\\\p{Cc}]/u.test(name) ? JSON.stringify(name) : name))
+  const [oldMode, newMode] = [before && gitMode(before), after && gitMode(after)]
+  const lines = [`diff --git ${a} ${b}`]
+  if (!oldMode) lines.push(`new file mode ${newMode}`)
+  else if (!newMode) lines.push(`deleted file mode ${oldMode}`)
+  else if (oldMode !== newMode) lines.push(`old mode ${oldMode}`, `new mode ${newMode}`)
+  if (before?.oid !== after?.oid)
+    lines.push(`Binary files ${before ? a : '/dev/null'} and ${after ? b : '/dev/null'} differ`)
+  return lines.length > 1 ? `${lines.join('\n')}\n` : ''
 }
 
 /** Windows allows a command line 32,767 characters. */
