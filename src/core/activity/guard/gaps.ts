@@ -5,7 +5,7 @@ import { pathsAndBelow } from '../../base/files/path-set.ts'
 import { lstatOrNull, relativeInside } from '../../base/files/paths.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
-import { hasGeneratedName } from '../../content/scan/generated.ts'
+import { isInToolsPlace } from '../../content/scan/generated.ts'
 import { canInclude } from '../../content/scan/reasons.ts'
 import { walkLeftOut, type TreeRef } from '../../content/store/folder.ts'
 import type { ObjectReader } from '../../content/store/objects.ts'
@@ -89,7 +89,8 @@ function estimateMs(top: string, limitMs: number): number {
       const stats = lstatOrNull(path)
       totalMs += 1 / PER_MS.files + (stats?.size ?? 0) / PER_MS.bytes
       if (!stats?.isDirectory()) continue
-      for (const name of listNames(path)) if (!hasGeneratedName(name, true)) waiting.push(`${path}/${name}`)
+      const folder = { absolutePath: path, names: listNames(path) }
+      for (const name of folder.names) if (!isInToolsPlace(folder, name, true)) waiting.push(`${path}/${name}`)
     } catch {
       // What cannot be read takes no time to save.
     }

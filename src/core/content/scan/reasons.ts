@@ -5,7 +5,7 @@ const SENTENCES: Readonly<Record<LeftOutReason, string>> = {
   belay_data: "Belay's own data",
   worktree: 'A linked worktree, which has its own timeline',
   generated: 'Dependencies or build output, which can be generated again',
-  large_ignored_folder: 'Ignored by git, and over 1,000 files or 50 MB',
+  large_ignored_folder: 'Ignored by git, and over the folder limits (files.max_folder_mb, files.max_folder_files)',
   large_file: 'Larger than the file size limit (files.max_file_mb)',
   special: 'A special file: a socket, a pipe or a device',
   unreadable: 'Unreadable: Belay cannot open it',

@@ -1,14 +1,20 @@
 import { normalize } from 'node:path'
+import { DEFAULT_SETTINGS } from '../../../shared/settings.ts'
+import { listNames } from '../../base/files/names.ts'
 import type { PathSet } from '../../base/files/path-set.ts'
 import { childPath } from '../../base/files/paths.ts'
 import type { Repository } from '../../base/git/repository.ts'
 import type { LeftOutReason } from '../store/folder.ts'
 import type { FileRules } from '../store/snapshot.ts'
-import { hasGeneratedName, isMarkedGenerated, isOverIgnoredLimits } from './generated.ts'
+import type { FolderLimits, FolderTotals } from './folder-count.ts'
+import { isOver, type FolderMeasures } from './folder-measures.ts'
+import { evidenceKey, isInToolsPlace, isMarkedGenerated } from './generated.ts'
 import { matchesIgnoreRules, type GitScope } from './git-scope.ts'
 import type { FileStats } from './listing.ts'
 import { Patterns } from './patterns.ts'
 import { MATCHED } from './scanned.ts'
+
+const MB = 1024 * 1024
 
 interface SelectionOptions {
   readonly rules: FileRules
@@ -17,6 +23,7 @@ interface SelectionOptions {
   readonly extra: PathSet | undefined
   /** Absolute paths of folders that belong to something else. */
   readonly foreignFolders: ReadonlyMap<string, LeftOutReason>
+  readonly measures?: FolderMeasures
   readonly trackedIn: (repository: Repository) => ReadonlySet<string>
 }
 
@@ -25,6 +32,7 @@ export interface Place {
   readonly absolutePath: string
   /** Relative to the root. */
   readonly path: string
+  readonly names?: readonly string[]
   readonly scope: GitScope
   /** Whether git ignores this folder or one above it. */
   readonly ignored: boolean
@@ -42,17 +50,25 @@ export class Selection {
   readonly #include: Patterns
   readonly #exclude: Patterns
   readonly #patternsKey: string
+  readonly #limits: FolderLimits
 
   constructor(options: SelectionOptions) {
     this.#options = options
     this.#include = new Patterns(options.rules.include)
     this.#exclude = new Patterns(options.rules.exclude)
     this.#patternsKey = JSON.stringify([options.rules.include, options.rules.exclude])
+    this.#limits = {
+      files: options.rules.max_folder_files ?? DEFAULT_SETTINGS['files.max_folder_files'],
+      bytes: (options.rules.max_folder_mb ?? DEFAULT_SETTINGS['files.max_folder_mb']) * MB,
+      file_bytes: options.rules.max_file_mb * MB,
+      exclude: options.rules.exclude,
+      foreign: [...options.foreignFolders.keys()],
+    }
   }
 
   /** A key for the rules that apply in a folder. While it is the same, earlier verdicts there are still valid. */
-  rulesKey({ scope, ignored, leftOutFor }: Place): string {
-    return `${scope.fingerprint}:${scope.path}:${ignored}:${leftOutFor}:${this.#patternsKey}`
+  rulesKey({ scope, ignored, leftOutFor, names }: Place): string {
+    return `${scope.fingerprint}:${scope.path}:${ignored}:${leftOutFor}:${this.#patternsKey}:${evidenceKey(names ?? [])}`
   }
 
   match(place: Place, name: string, isFolder: boolean): number {
@@ -70,45 +86,66 @@ export class Selection {
     const isExtra = place.leftOutFor !== 'generated' && this.#options.extra?.covers(childPath(place.path, name))
     if (!(matched & MATCHED.include) && !partOfSavedDatabase && !isExtra) {
       const byName = place.leftOutFor ?? (matched & MATCHED.exclude ? 'excluded' : null)
-      if (byName && !this.#isTracked(place, name)) return { leftOut: byName }
-      if (stats.size > this.#options.rules.max_file_mb * 1024 * 1024) return { leftOut: 'large_file' }
+      if (byName && !this.isTracked(place, name)) return { leftOut: byName }
+      if (stats.size > this.#limits.file_bytes) return { leftOut: 'large_file' }
     }
-    const ignored = (place.ignored || (matched & MATCHED.gitignore) !== 0) && !this.#isTracked(place, name)
+    const ignored = (place.ignored || (matched & MATCHED.gitignore) !== 0) && !this.isTracked(place, name)
     return { leftOut: null, ignored, leftOutFor: null }
   }
 
-  /** Whether to enter a folder. `names` lists it, and is called only if its name does not decide. */
-  judgeFolder(place: Place, name: string, matched: number, names: () => readonly string[]): Verdict {
+  /**
+   * Whether to enter a folder. `names` lists it, and is called only if nothing else decides. `earlier` is what the last
+   * scan found in it, if that entered it.
+   */
+  judgeFolder(
+    place: Place,
+    name: string,
+    matched: number,
+    names: () => readonly string[],
+    earlier?: FolderTotals,
+  ): Verdict {
     const absolutePath = `${place.absolutePath}/${name}`
     const foreign = name.toLowerCase() === '.git' ? 'git_data' : this.#foreignReason(absolutePath)
     if (foreign) return { leftOut: foreign }
     const ignored = place.ignored || (matched & MATCHED.gitignore) !== 0
     if (matched & MATCHED.include) return { leftOut: null, ignored, leftOutFor: null }
 
-    const isTooLarge = (): boolean =>
-      isOverIgnoredLimits(absolutePath, (inner) => this.#foreignReason(inner) !== undefined)
+    const path = childPath(place.path, name)
+    const { extra, measures } = this.#options
+    const hasLimits = ignored && !place.ignored
+    const isMarked = (): boolean => isMarkedGenerated({ absolutePath, names: names() }, ignored)
+    const isPlaced = (): boolean =>
+      isInToolsPlace({ ...place, names: place.names ?? listNames(place.absolutePath) }, name, ignored)
     let reason = place.leftOutFor
     if (matched & MATCHED.exclude) reason ??= 'excluded'
-    if (!reason && (hasGeneratedName(name, ignored) || isMarkedGenerated(absolutePath, names()))) reason = 'generated'
-    if (!reason && ignored && !place.ignored && isTooLarge()) reason = 'large_ignored_folder'
+    if (!reason && isPlaced()) reason = 'generated'
+    if (!reason && hasLimits && measures?.isKnownOver(path, this.#limits)) reason = 'large_ignored_folder'
+    if (!reason && isMarked()) reason = 'generated'
+    if (!reason && hasLimits && !earlier && measures?.isNewAndOver(path, this.#limits)) reason = 'large_ignored_folder'
 
-    const path = childPath(place.path, name)
-    const { extra } = this.#options
     if (reason && (extra?.covers(path) || extra?.reachesInto(path))) {
-      if (hasGeneratedName(name, ignored) || isMarkedGenerated(absolutePath, names())) reason = 'generated'
+      if (isPlaced() || isMarked()) reason = 'generated'
       if (reason !== 'generated') return { leftOut: null, ignored, leftOutFor: reason }
     }
-    if (reason && !this.#isTracked(place, name) && !this.#include.reachesInto(path)) {
+    if (reason && !this.isTracked(place, name) && !this.#include.reachesInto(path)) {
       return { leftOut: reason }
     }
     return { leftOut: null, ignored, leftOutFor: reason }
+  }
+
+  /** Whether a scan has just found more in an ignored folder than the limits allow. It must then be judged again. */
+  hasOutgrown(outer: Place, place: Place, found: FolderTotals): boolean {
+    if (outer.ignored || !place.ignored || place.leftOutFor || !isOver(found, this.#limits)) return false
+    if (this.#include.matches(place.path, true)) return false
+    this.#options.measures?.noteOver(place.path, found, this.#limits)
+    return this.#options.measures !== undefined
   }
 
   #foreignReason(absolutePath: string): LeftOutReason | undefined {
     return this.#options.foreignFolders.get(normalize(absolutePath))
   }
 
-  #isTracked({ scope }: Place, name: string): boolean {
+  isTracked({ scope }: Place, name: string): boolean {
     if (scope.repository === null) return false
     const path = childPath(scope.path, name)
     const tracked = this.#options.trackedIn(scope.repository)
