@@ -22,6 +22,7 @@ export const EXAMPLES: Readonly<Record<string, readonly Example[]>> = {
   coverage: [
     ['belay coverage', 'what a restore could not bring back, and why'],
     ['belay coverage --include dist', 'protect build output too'],
+    ['belay coverage --exclude dump.sql', 'leave a huge file out, and hear no more of it'],
   ],
   activity: [['belay activity -n 10', 'the last ten saves, restores and failures']],
   compact: [['belay compact', 'clean up now, and say how much that freed']],

@@ -194,6 +194,7 @@ export const PROJECT_METHODS = {
 
   'coverage.get': returns<Coverage>()(inRoot({})),
   'coverage.include': returns<Coverage>()(inRoot({ path })),
+  'coverage.exclude': returns<Coverage>()(inRoot({ path })),
 
   'settings.get': returns<SettingsView>()(inRoot({})),
   /** `value` is checked later, against the key's own schema, so that the error can name the key. */

@@ -59,5 +59,7 @@ export interface Board {
 }
 
 export interface StatusCheck extends Board {
+  /** What is left out or still waiting, a line for each thing. */
+  readonly not_saved: readonly string[]
   readonly markdown: string
 }

@@ -1,4 +1,5 @@
 import type { Attention } from './board.ts'
+import { counted, formatBytes, grouped } from './format.ts'
 import type { PathWithReason } from './restore.ts'
 
 export type ProjectState = 'starting' | 'protected' | 'paused' | 'needs_attention' | 'unprotected' | 'missing'
@@ -22,8 +23,33 @@ export interface Problem {
     | 'git_damage'
     | 'hooks'
     | 'data_folder'
+    | 'left_out'
+    | 'no_room'
   readonly message: string
   readonly hint: string
+  /** The path that a `left_out` problem is about. */
+  readonly left_out?: LeftOutPath & UnsavedSize & { readonly root: string; readonly folder: boolean }
+}
+
+export interface UnsavedSize {
+  /** Null if it cannot be measured. */
+  readonly bytes: number | null
+  /** Whether a folder was not counted to its end, and so is larger. */
+  readonly is_partial: boolean
+}
+
+export function unsavedSize({ bytes, is_partial }: UnsavedSize): string {
+  return bytes === null ? 'size unknown' : `${is_partial ? 'at least ' : ''}${formatBytes(bytes)}`
+}
+
+/** Files whose latest bytes are still to be saved in the background. */
+export interface Waiting {
+  readonly files: number
+  readonly bytes: number
+}
+
+export function describeWaiting({ files, bytes }: Waiting): string {
+  return `${counted(files, 'file')} (${formatBytes(bytes)}) ${files === 1 ? 'is' : 'are'} waiting to be saved`
 }
 
 /** Long work under way. */
@@ -36,6 +62,13 @@ export interface Work {
   readonly done_bytes?: number
   readonly total_bytes?: number
   readonly cancellable: boolean
+}
+
+/** "1.2 GB of 5.0 GB" or "300 of 1,200 files". Empty while there is nothing to say. */
+export function describeProgress({ done_files, total_files, done_bytes = 0, total_bytes }: Work): string {
+  if (total_bytes) return `${formatBytes(Math.min(done_bytes, total_bytes))} of ${formatBytes(total_bytes)}`
+  if (total_files !== null) return `${grouped(done_files)} of ${counted(total_files, 'file')}`
+  return done_files > 0 ? counted(done_files, 'file') : ''
 }
 
 /** The project's folder, or one of its linked git worktrees. */
@@ -69,6 +102,8 @@ export interface ProjectSummary {
   /** The items on its board that need the user. */
   readonly attention: readonly Attention[]
   readonly work: Work | null
+  /** Set while files wait, in any of its roots. */
+  readonly waiting?: Waiting
 }
 
 export interface AddedProject extends ProjectSummary {
@@ -96,12 +131,18 @@ export interface RootStatus extends RootSummary {
 export interface LeftOutPath extends PathWithReason {
   /** Whether `coverage.include` can bring it in. */
   readonly can_include: boolean
+  /** Set if nobody chose to leave it out, and it cannot be generated again. */
+  readonly unsaved?: UnsavedSize
+  /** Set if the row stands for this many waiting files in a folder. */
+  readonly files?: number
 }
 
 export interface Coverage {
   readonly protected: boolean
   readonly problems: readonly string[]
   readonly left_out: readonly LeftOutPath[]
+  /** How many paths are `unsaved`. With any, the project is only partly protected. */
+  readonly unsaved_total: number
   readonly store_bytes: number
   readonly files_total: number
 }
@@ -133,7 +174,25 @@ const OFF_LABELS: Readonly<Record<OffSwitch, string>> = {
   environment: 'Off by environment',
 }
 
+const isAboutData = ({ kind }: Problem): boolean => kind === 'left_out' || kind === 'no_room'
+
+/** What a project's checkpoints lack, a line for each thing. */
+export function describeNotSaved({ problems, waiting }: ProjectSummary): string[] {
+  const aboutData = problems.filter(isAboutData)
+  const lines = aboutData.map(({ message, hint }) => `${message} ${hint}`)
+  return waiting && !aboutData.some(({ kind }) => kind === 'no_room')
+    ? [...lines, `${describeWaiting(waiting)}.`]
+    : lines
+}
+
+/** Whether all that is wrong with a project is that some of its data is not saved. */
+export function isPartlyProtected({ state, problems }: ProjectSummary): boolean {
+  return state === 'needs_attention' && problems.length > 0 && problems.every(isAboutData)
+}
+
 /** A project's state in a word or two, for the window and the tray. */
-export function stateLabel({ state, off_switch }: ProjectSummary): string {
+export function stateLabel(project: ProjectSummary): string {
+  const { state, off_switch } = project
+  if (isPartlyProtected(project)) return 'Partly protected'
   return state === 'paused' && off_switch ? OFF_LABELS[off_switch] : STATE_LABELS[state]
 }

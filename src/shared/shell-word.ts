@@ -9,3 +9,15 @@ export function shellWord(word: string, platform = 'linux'): string {
   if (platform === 'win32') return /^[\p{L}\p{N}_./\\:+-]+$/u.test(word) ? word : `"${word.replaceAll('"', '""')}"`
   return /^[\p{L}\p{N}_./:@%+=,-]+$/u.test(word) ? word : quote(word)
 }
+
+/**
+ * A path as one word of a command in a sentence. What a sentence would alter or hide, such as a line break or a
+ * backtick, is spelled out in the `$'…'` form of bash and zsh.
+ */
+export function pathWord(path: string, platform: string): string {
+  const word = path.startsWith('-') ? `./${path}` : path
+  const hidden = /[\p{Cc}\p{Cf}`]|[^\S ]|(?<= ) /gu
+  if (platform === 'win32' || word.search(hidden) < 0) return shellWord(word, platform)
+  const inHex = (character: string): string => encodeURIComponent(character).replaceAll('%', '\\x')
+  return `$'${word.replace(/['\\]/g, '\\$&').replace(hidden, inHex)}'`
+}

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path'
-import { InvalidArgumentError, type Command } from 'commander'
+import { InvalidArgumentError, Option, type Command } from 'commander'
 import { counted, formatBytes } from '../../shared/format.ts'
-import type { ActivityEntry, Coverage, LeftOutPath } from '../../shared/projects.ts'
+import { unsavedSize, type ActivityEntry, type Coverage, type LeftOutPath } from '../../shared/projects.ts'
 import { pathArgument } from '../context/arguments.ts'
 import type { CliContext, Reply, Runner } from '../context/context.ts'
 import { toPathBelowRoot } from '../context/root-paths.ts'
@@ -31,7 +31,7 @@ async function add(context: CliContext, typed: string, force: boolean): Promise<
         `${counted(files_total, 'file')} saved${leftOut}.`,
       ],
       changes.length > 0 ? ["The project's own settings file changes the defaults:", ...indent(changes)] : [],
-      projectNotes(project),
+      projectNotes(project, context.dir),
       await serviceReminder(context),
     ),
   }
@@ -66,7 +66,11 @@ async function list(context: CliContext): Promise<Reply> {
   if (projects.length === 0) return { json: projects, text: ['No projects yet. `belay add` protects a folder.'] }
   return {
     json: projects,
-    text: paragraphs(projectTable(projects), projects.flatMap(projectNotes), await serviceReminder(context)),
+    text: paragraphs(
+      projectTable(projects),
+      projects.flatMap((project) => projectNotes(project, context.dir)),
+      await serviceReminder(context),
+    ),
   }
 }
 
@@ -102,15 +106,28 @@ const MAX_LEFT_OUT_SHOWN = 40
 function leftOutLines(leftOut: readonly LeftOutPath[]): Lines {
   if (leftOut.length === 0) return ['Nothing is left out.']
   const render = (shown: readonly LeftOutPath[]): Lines =>
-    table(shown.map(({ path, reason }) => [plain(path), dim(prose(reason))]))
+    table(
+      shown.map(({ path, reason, unsaved, files }) => {
+        const size = unsaved ? ` (${unsavedSize(unsaved)})` : files ? ` (${counted(files, 'file')})` : ''
+        return [unsaved ? yellow(plain(path) + size) : plain(path) + size, dim(prose(reason))]
+      }),
+    )
   return paragraphs(
     [bold('Left out'), ...indent(truncatedList(leftOut, MAX_LEFT_OUT_SHOWN, '--json lists them all', render))],
-    leftOut.some((entry) => entry.can_include) ? [dim('`belay coverage --include PATH` saves one from now on.')] : [],
+    [
+      leftOut.some(({ can_include }) => can_include) && '`belay coverage --include PATH` saves one from now on.',
+      leftOut.some(({ unsaved }) => unsaved) && '`belay coverage --exclude PATH` leaves one out for good.',
+    ].flatMap((hint) => (hint ? dim(hint) : [])),
   )
 }
 
 function coverageLines(coverage: Coverage): Lines {
-  const verdict = coverage.protected ? green('Protected:') : red('Not protected:')
+  const isWhole = coverage.unsaved_total === 0
+  const verdict = !coverage.protected
+    ? red('Not protected:')
+    : isWhole
+      ? green('Protected:')
+      : yellow('Partly protected:')
   const size = `${counted(coverage.files_total, 'file')} saved, ${formatBytes(coverage.store_bytes)} of history.`
   return paragraphs(
     [`${verdict} ${size}`, ...indent(coverage.problems.map((problem) => yellow(prose(problem))))],
@@ -118,11 +135,22 @@ function coverageLines(coverage: Coverage): Lines {
   )
 }
 
-async function showCoverage(context: CliContext, include: string | undefined): Promise<Reply> {
+interface CoverageOptions {
+  readonly include?: string
+  readonly exclude?: string
+}
+
+async function showCoverage(context: CliContext, { include, exclude }: CoverageOptions): Promise<Reply> {
   const { call, dir } = context
-  const path = include === undefined ? null : await toPathBelowRoot(context, include)
-  const coverage = await (path === null ? call('coverage.get', { dir }) : call('coverage.include', { dir, path }))
-  return { json: coverage, text: paragraphs(path ? [`Included ${bold(plain(path))}.`] : [], coverageLines(coverage)) }
+  const typed = include ?? exclude
+  if (typed === undefined) {
+    const coverage = await call('coverage.get', { dir })
+    return { json: coverage, text: coverageLines(coverage) }
+  }
+  const path = await toPathBelowRoot(context, typed)
+  const coverage = await call(include === undefined ? 'coverage.exclude' : 'coverage.include', { dir, path })
+  const done = `${include === undefined ? 'Excluded' : 'Included'} ${bold(plain(path))}.`
+  return { json: coverage, text: paragraphs([done], coverageLines(coverage)) }
 }
 
 export function addCoverageCommand(program: Command, run: Runner): void {
@@ -130,7 +158,8 @@ export function addCoverageCommand(program: Command, run: Runner): void {
     .command('coverage')
     .description('show what is protected and what is left out')
     .option('--include <path>', 'save a left-out file or folder from now on')
-    .action((options: { include?: string }) => run((context) => showCoverage(context, options.include)))
+    .addOption(new Option('--exclude <path>', 'leave one out for good, with no more warnings').conflicts('include'))
+    .action((options: CoverageOptions) => run((context) => showCoverage(context, options)))
 }
 
 const MAX_ACTIVITY = 5000

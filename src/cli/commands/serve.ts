@@ -22,7 +22,7 @@ async function serve(stopped: Promise<'stopped'>, json: boolean): Promise<void> 
     if ((await Promise.race([service.ready, stopped])) === 'stopped') return
     const { git_problem } = await service.call('service.info', {})
     if (git_problem) warn(git_problem.message, git_problem.hint)
-    tell((await service.call('projects.list', {})).flatMap(projectNotes))
+    tell((await service.call('projects.list', {})).flatMap((project) => projectNotes(project)))
     print([json ? '"ready"' : 'ready'])
     await stopped
   } finally {

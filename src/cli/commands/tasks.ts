@@ -118,6 +118,8 @@ export function addTaskCommands(program: Command, run: Runner): void {
 }
 
 async function status({ call, dir }: CliContext): Promise<Reply> {
+  // With no service, nothing has looked at the files since the last command.
+  if ((await call('service.info', {})).host === 'command') await call('losses.look', { dir })
   const { markdown, ...check } = await call('board.check', { dir })
   return { json: check, text: textBlock(markdown), keepLines: true }
 }

@@ -62,6 +62,7 @@ const COUNTED_WORK: Labels = {
   'guard.after': 'Saving the result',
   'coverage.get': 'Looking at the files',
   'coverage.include': 'Looking at the files',
+  'coverage.exclude': 'Looking at the files',
   'changes.patch': 'Comparing',
   'restore.plan': 'Making a plan',
   'restore.apply': 'Writing the files',

@@ -1,5 +1,5 @@
-import { counted, formatDuration, grouped } from '../../shared/format.ts'
-import type { Work } from '../../shared/projects.ts'
+import { formatDuration } from '../../shared/format.ts'
+import { describeProgress, type Work } from '../../shared/projects.ts'
 import { terminalColumns } from './layout.ts'
 import { tell } from './streams.ts'
 import { plain, shortened, type Lines } from './text.ts'
@@ -12,10 +12,8 @@ const SHOW_TIME_AFTER_MS = 2000
 
 let isShowing = false
 
-function describe({ label, done_files, total_files }: Work): string {
-  const count =
-    total_files === null ? counted(done_files, 'file') : `${grouped(done_files)} of ${counted(total_files, 'file')}`
-  return `${plain(label)}: ${count}`
+function describe(work: Work): string {
+  return [plain(work.label), describeProgress(work)].filter(Boolean).join(': ')
 }
 
 function wipeLine(): void {

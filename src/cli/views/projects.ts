@@ -1,5 +1,15 @@
-import type { OffSwitch, ProjectState, ProjectSummary, RootSummary } from '../../shared/projects.ts'
-import { headings, table } from '../terminal/layout.ts'
+import { realPath } from '../../core/base/files/paths.ts'
+import {
+  describeWaiting,
+  isPartlyProtected,
+  type OffSwitch,
+  type Problem,
+  type ProjectState,
+  type ProjectSummary,
+  type RootSummary,
+} from '../../shared/projects.ts'
+import { pathWord } from '../../shared/shell-word.ts'
+import { headings, indent, table } from '../terminal/layout.ts'
 import { dim, green, plain, prose, red, yellow, type Lines } from '../terminal/text.ts'
 import { relativeTime } from '../terminal/time.ts'
 
@@ -22,12 +32,18 @@ export function savesSentence({ off_switch }: ProjectSummary): string {
   return off_switch ? OFF_SWITCH_SENTENCES[off_switch] : 'Automatic saves are on.'
 }
 
+function projectRow(project: ProjectSummary): Lines {
+  const { name, state, last_saved_at, path } = project
+  const label = isPartlyProtected(project) ? yellow('partly protected') : STATE_LABELS[state]
+  return [plain(name), label, last_saved_at ? relativeTime(last_saved_at) : 'never', plain(path)]
+}
+
 export function projectTable(projects: readonly ProjectSummary[]): Lines {
   const active = table([
     headings('NAME', 'STATE', 'LAST SAVED', 'FOLDER'),
-    ...projects.flatMap(({ name, state, last_saved_at, path, roots }) => [
-      [plain(name), STATE_LABELS[state], last_saved_at ? relativeTime(last_saved_at) : 'never', plain(path)],
-      ...roots
+    ...projects.flatMap((project) => [
+      projectRow(project),
+      ...project.roots
         .slice(1)
         .filter(({ removed }) => !removed)
         .map((root) => [
@@ -56,10 +72,24 @@ function removedRow(project: string, { path, branch, removed }: RootSummary): st
   return [[plain(project), plain(branch ?? '-'), relativeTime(removed.at), expires, folder]]
 }
 
-/** Why a project is not simply protected, and what to do about it. */
-export function projectNotes({ name, off_switch, problems }: ProjectSummary): Lines {
+/** The commands that settle a left-out path, each on a line of its own, to be run in `here`. */
+function answersTo({ root, path, can_include }: NonNullable<Problem['left_out']>, here: string | undefined): Lines {
+  const word = (text: string): string => plain(pathWord(text, process.platform))
+  const belay = here !== undefined && realPath(here) === root ? 'belay' : `belay -C ${word(root)}`
+  return indent([
+    ...(can_include ? [`To save it anyway: \`${belay} coverage --include ${word(path)}\``] : []),
+    `To leave it out:   \`${belay} coverage --exclude ${word(path)}\``,
+  ])
+}
+
+/** Why a project is not simply protected, and what to do about it. `here` is the folder that the user is in. */
+export function projectNotes({ name, off_switch, problems, waiting }: ProjectSummary, here?: string): Lines {
+  const note = (text: string): string => `${yellow(`${plain(name)}:`)} ${prose(text)}`
   return [
-    ...(off_switch ? [OFF_SWITCH_SENTENCES[off_switch]] : []),
-    ...problems.map(({ message, hint }) => prose(`${message} ${hint}`)),
-  ].map((note) => `${yellow(`${plain(name)}:`)} ${note}`)
+    ...(off_switch ? [note(OFF_SWITCH_SENTENCES[off_switch])] : []),
+    ...problems.flatMap(({ message, hint, left_out }) =>
+      left_out ? [note(`${message} ${left_out.reason}.`), ...answersTo(left_out, here)] : note(`${message} ${hint}`),
+    ),
+    ...(waiting && !problems.some(({ kind }) => kind === 'no_room') ? [note(`${describeWaiting(waiting)}.`)] : []),
+  ]
 }

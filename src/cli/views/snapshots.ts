@@ -1,7 +1,14 @@
 import { AGENT_NAMES } from '../../shared/agents.ts'
 import { counted, grouped } from '../../shared/format.ts'
 import { lossStateOf } from '../../shared/loss.ts'
-import { TRIGGERS, type Change, type FileVersion, type Metadata, type SnapshotDetail } from '../../shared/snapshots.ts'
+import {
+  TRIGGERS,
+  type Change,
+  type FileVersion,
+  type Metadata,
+  type OlderCopy,
+  type SnapshotDetail,
+} from '../../shared/snapshots.ts'
 import {
   headings,
   indent,
@@ -29,6 +36,7 @@ import {
 import { exactTime, relativeTime } from '../terminal/time.ts'
 
 const MAX_CHANGES_SHOWN = 50
+const MAX_OLDER_COPIES_SHOWN = 10
 const MAX_SUMMARY_LENGTH = 80
 const PAINT_BY_PRIORITY = { critical: yellow, high: yellow, medium: unpainted, low: unpainted, none: dim }
 const LOSS_MARKS = {
@@ -103,6 +111,16 @@ function describeKeeping({ pinned, milestone, kind, trigger }: Metadata): string
   return kind === 'autosave' && trigger !== 'autosave' ? 'off the list, among the autosaves; pin it to keep it' : null
 }
 
+function olderCopyLines({ older_copies = [] }: SnapshotDetail): Lines {
+  if (older_copies.length === 0) return []
+  const render = (copies: readonly OlderCopy[]): Lines =>
+    table(copies.map(({ path, written_at }) => [plain(path), dim(`as written at ${exactTime(written_at)}`)]))
+  return [
+    yellow('It holds only an older copy of:'),
+    ...indent(truncatedList(older_copies, MAX_OLDER_COPIES_SHOWN, '--json lists them all', render)),
+  ]
+}
+
 export function snapshotDetail(detail: SnapshotDetail): Lines {
   const risk = PAINT_BY_PRIORITY[detail.priority](`risk ${detail.risk_score.toFixed(1)}`)
   const deleted = detail.files_deleted > 0 ? `, ${counted(detail.files_deleted, 'file')} deleted` : ''
@@ -130,6 +148,7 @@ export function snapshotDetail(detail: SnapshotDetail): Lines {
       ['Archive', plain(detail.archive ?? '')],
       ...detail.warnings.map((warning) => ['Warning', yellow(prose(warning))] as const),
     ]),
+    olderCopyLines(detail),
     indent(truncatedList(detail.changes, MAX_CHANGES_SHOWN, '--json lists them all', changeTable)),
   )
 }

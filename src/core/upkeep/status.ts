@@ -1,7 +1,6 @@
-import { BelayError, toReport } from '../../shared/errors.ts'
+import { toReport } from '../../shared/errors.ts'
 import { formatBytes } from '../../shared/format.ts'
 import type {
-  Coverage,
   OffSwitch,
   Problem,
   ProjectState,
@@ -14,16 +13,13 @@ import { missedSaveProblem } from '../activity/guard/missed-saves.ts'
 import { isoTime } from '../base/clock.ts'
 import type { Project } from '../content/project/project.ts'
 import type { Root } from '../content/project/root.ts'
-import { patternFor } from '../content/scan/patterns.ts'
-import { canInclude, describeLeftOut } from '../content/scan/reasons.ts'
-import { EMPTY_REF, lookUp, walkLeftOut, type TreeRef } from '../content/store/folder.ts'
 import { gitDamageProblems } from '../history/git-history/damage.ts'
 import { damageProblem } from '../history/integrity/check-store.ts'
 import { describeHeld } from '../history/loss/account.ts'
 import { wasInterrupted } from '../history/restore/intent.ts'
 import { budgetExcessBytes } from '../history/retention/clean-up.ts'
 import { expiresAtMs } from '../history/retention/removed-worktrees.ts'
-import { withCapture } from '../history/save/capture.ts'
+import { unsavedProblems } from './coverage.ts'
 
 function summarizeRoot(project: Project, root: Root): RootSummary {
   const missing = root.isMissing()
@@ -99,6 +95,7 @@ export function summarizeProject(project: Project, hostProblems: readonly Proble
     ...projectProblems(project),
     ...roots.flatMap((root) => rootProblems(project, root)),
     ...hostProblems,
+    ...roots.flatMap((root) => (root.isMissing() ? [] : unsavedProblems(project, root))),
   ]
   const offSwitch = project.offSwitch()
   return {
@@ -132,51 +129,4 @@ export function rootStatus(project: Project, root: Root): RootStatus {
     undo_id: lastRestore?.record.restore?.undo_id ?? lastRestore?.metadata.id ?? null,
     interrupted_restore: wasInterrupted(project, root),
   }
-}
-
-const OFF_SWITCHES: Readonly<Record<OffSwitch, string>> = {
-  pause: 'Automatic saves are paused. `belay config checkpoint enable` resumes them.',
-  settings: 'Automatic saves are off, because the settings say `enabled: false`.',
-  environment: 'Automatic saves are off, because DISABLE_CHECKPOINTS is set.',
-}
-
-/** What a save would hold right now. If the files cannot be scanned, what the last one held. */
-export async function coverageOf(project: Project, root: Root, summary: ProjectSummary): Promise<Coverage> {
-  const problems = summary.problems.map(({ message, hint }) => `${message} ${hint}`)
-  if (summary.off_switch) problems.unshift(OFF_SWITCHES[summary.off_switch])
-  const describe = ({ tree, filesTotal }: { tree: TreeRef; filesTotal: number }) => ({
-    files_total: filesTotal,
-    left_out: Array.from(walkLeftOut(project.store.objects, tree), ([path, { reason }]) => ({
-      path,
-      reason: describeLeftOut(reason),
-      can_include: canInclude(reason),
-    })),
-  })
-  const last = root.newest()
-  const asLastSaved = () => describe({ tree: last?.tree ?? EMPTY_REF, filesTotal: last?.metadata.files_total ?? 0 })
-  let isProtected = !root.isMissing() && ['protected', 'needs_attention'].includes(summary.state)
-  const held = root.isMissing()
-    ? asLastSaved()
-    : await withCapture(project, root, describe).catch((error: unknown) => {
-        problems.push(`The files cannot be saved: ${toReport(error).message}`)
-        isProtected = false
-        return asLastSaved()
-      })
-  return { protected: isProtected, problems, store_bytes: project.store.sizeBytes(), ...held }
-}
-
-/** Adds the pattern that brings one left-out path in. */
-export async function includePath(project: Project, root: Root, path: string): Promise<void> {
-  const found = await withCapture(project, root, ({ tree }) => lookUp(project.store.objects, tree, path))
-  if (!found)
-    throw new BelayError('not_found', `${path} is not in the project.`, '`belay coverage` lists what is left out.')
-  if (!('reason' in found)) return
-  if (!canInclude(found.reason)) {
-    throw new BelayError(
-      'refused',
-      `${path} cannot be included. ${describeLeftOut(found.reason)}.`,
-      'Back it up some other way.',
-    )
-  }
-  project.settings.set('files.include', [...project.settings.values['files.include'], patternFor(path)])
 }

@@ -17,6 +17,7 @@ import { Button } from '../ui/button.tsx'
 import { WorkProgress } from '../ui/progress.tsx'
 import { Sentence } from '../ui/text.tsx'
 import { attempt } from '../ui/toasts.tsx'
+import { LeftOutBanners } from './left-out-banner.tsx'
 import styles from './project-banners.module.css'
 
 const SERIOUS: ReadonlySet<Problem['kind']> = new Set([
@@ -36,7 +37,7 @@ export function ProjectBanners(): ReactNode {
   const shown = problems
     .filter(({ kind }) => tab !== 'settings' || (kind !== 'settings' && kind !== 'approval'))
     // `AgentBanners` shows problems with hooks, with a button that reconnects.
-    .filter(({ kind }) => kind !== 'hooks')
+    .filter(({ kind }) => kind !== 'hooks' && kind !== 'left_out')
     .toSorted((a, b) => Number(SERIOUS.has(b.kind)) - Number(SERIOUS.has(a.kind)))
   return (
     <>
@@ -54,10 +55,12 @@ export function ProjectBanners(): ReactNode {
         <GoneWorktreeBanner projectPath={path} />
         <OpenLossBanner />
         {off_switch && <OffBanner offSwitch={off_switch} />}
+        <LeftOutBanners problems={problems} />
         <AgentBanners />
         <GitHistoryBanner />
       </div>
-      {work && (
+      {/* The header shows the progress of background saving. */}
+      {work && work.total_bytes === undefined && (
         <div className={styles.work}>
           <WorkProgress work={work} onCancel={() => cancelWork(path)} />
         </div>
@@ -96,6 +99,8 @@ function ProblemActions({ kind }: { readonly kind: Problem['kind'] }): ReactNode
       return roots.map((root) => <InterruptedRestoreActions key={root.path} dir={root.path} />)
     case 'settings':
     case 'approval':
+    case 'left_out':
+    case 'no_room':
       return <Button onPress={() => showTab('settings')}>Review settings</Button>
     case 'hooks':
     case 'data_folder':

@@ -1,6 +1,7 @@
 import { FolderX, History, Undo2 } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { counted, formatBytes, grouped } from '../../shared/format.ts'
+import { describeProgress, describeWaiting } from '../../shared/projects.ts'
 import { AgentBadges } from '../features/agents/agent-badges.tsx'
 import { useQuery } from '../service/use-query.ts'
 import { openDialog } from '../stores/dialog-store.ts'
@@ -9,6 +10,7 @@ import { projectStateStyle } from '../stores/project-labels.ts'
 import { useDir, useProject, useRoot } from '../stores/project-scope.tsx'
 import { Button, IconButton } from '../ui/button.tsx'
 import { Pill } from '../ui/pill.tsx'
+import { Progress } from '../ui/progress.tsx'
 import styles from './project-status.module.css'
 
 const REMOVED = { label: 'Removed', tone: 'neutral', icon: FolderX } as const
@@ -28,7 +30,8 @@ export function ProjectStatus(): ReactNode {
           {label}
         </Pill>
       </output>
-      {status && (
+      <Backlog />
+      {status && !project.waiting && (
         <div className={styles.figures}>
           <span>{counted(status.files_total, 'file')}</span>
           {status.left_out_total > 0 && <span>{grouped(status.left_out_total)} left out</span>}
@@ -53,6 +56,27 @@ export function ProjectStatus(): ReactNode {
           Checkpoint now
         </Button>
       </div>
+    </div>
+  )
+}
+
+/** How far the background saving of large files has come, or how much still waits for it. */
+function Backlog(): ReactNode {
+  const { work, waiting } = useProject()
+  if (work?.total_bytes) {
+    return (
+      <div className={styles.backlog} title={waiting && describeWaiting(waiting)}>
+        <span>Saving {describeProgress(work)}</span>
+        <Progress label={work.label} value={work.done_bytes ?? 0} max={work.total_bytes} />
+      </div>
+    )
+  }
+  if (!waiting) return null
+  return (
+    <div className={styles.backlog} title={describeWaiting(waiting)}>
+      <span>
+        {counted(waiting.files, 'file')} waiting, {formatBytes(waiting.bytes)}
+      </span>
     </div>
   )
 }

@@ -1,7 +1,6 @@
 import type { ReactNode } from 'react'
 import { ProgressBar } from 'react-aria-components'
-import { counted, grouped } from '../../shared/format.ts'
-import type { Work } from '../../shared/projects.ts'
+import { describeProgress, type Work } from '../../shared/projects.ts'
 import { Button } from './button.tsx'
 import { Muted } from './text.tsx'
 import type { Tone } from './tone.ts'
@@ -42,18 +41,17 @@ export function pendingWork(label: string): Work {
   return { label, done_files: 0, total_files: null, cancellable: false }
 }
 
-function filesDone({ done_files, total_files }: Work): string {
-  if (total_files !== null) return `${grouped(done_files)} of ${counted(total_files, 'file')}`
-  return done_files > 0 ? counted(done_files, 'file') : ''
-}
-
 export function WorkProgress({ work, onCancel }: { readonly work: Work; readonly onCancel: () => void }): ReactNode {
   return (
     <div className={styles.work}>
       <div className={styles.bar}>
         <span>{work.label}</span>
-        <Muted>{filesDone(work)}</Muted>
-        <Progress label={work.label} value={work.done_files} max={work.total_files} />
+        <Muted>{describeProgress(work)}</Muted>
+        <Progress
+          label={work.label}
+          value={work.total_bytes ? (work.done_bytes ?? 0) : work.done_files}
+          max={work.total_bytes || work.total_files}
+        />
       </div>
       {work.cancellable && <Button onPress={onCancel}>Cancel</Button>}
     </div>

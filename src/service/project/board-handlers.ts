@@ -18,6 +18,7 @@ import { LARGEST_CHUNK_INPUT_BYTES } from '../../shared/chunks.ts'
 import { BelayError } from '../../shared/errors.ts'
 import { formatBytes, oneLine } from '../../shared/format.ts'
 import type { Handlers } from '../../shared/methods.ts'
+import { describeNotSaved } from '../../shared/projects.ts'
 import type { Task } from '../../shared/tasks.ts'
 import type { ProjectContext } from './project-context.ts'
 
@@ -46,7 +47,8 @@ export const boardHandlers: Handlers<typeof BOARD_METHODS, ProjectContext> = {
     lastStatusCheck(project).trySet({ at_ms: project.clock.now(), trigger: 'request' })
     project.journal.changed()
     const board = boardOf(project, checklistStatus(project))
-    return { ...board, markdown: statusDocument(board) }
+    const not_saved = describeNotSaved(context.summary())
+    return { ...board, not_saved, markdown: statusDocument(board, not_saved) }
   },
   'board.handoff': (_, context) => handoff(context),
   'board.saveHandoff': async ({ file }, context) => ({ file: saveHandoff(file, await handoff(context)) }),

@@ -3,6 +3,7 @@ import { recommendRollback, rollbackSources } from '../../core/activity/rollback
 import { agentWarnings } from '../../core/activity/sessions/restore-news.ts'
 import { projectPath } from '../../core/base/files/paths.ts'
 import { findSnapshot } from '../../core/content/project/find-snapshot.ts'
+import { omissionsOf } from '../../core/content/store/omissions.ts'
 import { archiveOf } from '../../core/history/archive/checkpoint-files.ts'
 import { exportSnapshot } from '../../core/history/archive/export.ts'
 import { describeHistory } from '../../core/history/git-history/describe.ts'
@@ -23,8 +24,9 @@ import {
   searchSnapshots,
   unifiedDiff,
 } from '../../core/history/timeline/history.ts'
+import { coverageOf, excludePath, includePath } from '../../core/upkeep/coverage.ts'
 import { recordDisappearance } from '../../core/upkeep/relocate.ts'
-import { coverageOf, includePath, rootStatus } from '../../core/upkeep/status.ts'
+import { rootStatus } from '../../core/upkeep/status.ts'
 import { summaryStatus, switchSummaries } from '../../integrations/summaries/summarizer.ts'
 import { AGENTS } from '../../shared/agents.ts'
 import type { PROJECT_METHODS } from '../../shared/api.ts'
@@ -62,7 +64,9 @@ export const projectHandlers: Handlers<typeof PROJECT_METHODS, ProjectContext> =
     const changes = await listChanges(project, root, { from: 'previous', to: snapshot.metadata.id })
     const { metadata } = snapshot
     const loss_summary = metadata.loss && summarizeLoss(await showLoss(project, root, metadata.id))
-    return { ...metadata, changes, store: project.store.folder, archive: archiveOf(project, snapshot), loss_summary }
+    const { objects, folder: store } = project.store
+    const older_copies = omissionsOf(objects, snapshot.tree).stale.map(([path, written_at]) => ({ path, written_at }))
+    return { ...metadata, changes, store, archive: archiveOf(project, snapshot), loss_summary, older_copies }
   },
   'checkpoints.lost': ({ id }, { project, root }) => lostPaths(project, findSnapshot(project, root, id)),
   'checkpoints.pin': ({ id, pinned }, { project, root }) => setPinned(project, root, id, pinned),
@@ -103,6 +107,10 @@ export const projectHandlers: Handlers<typeof PROJECT_METHODS, ProjectContext> =
   'coverage.get': (_, { project, root, summary }) => coverageOf(project, root, summary()),
   'coverage.include': async ({ path }, { project, root, summary }) => {
     await includePath(project, root, projectPath(path))
+    return coverageOf(project, root, summary())
+  },
+  'coverage.exclude': async ({ path }, { project, root, summary }) => {
+    await excludePath(project, root, projectPath(path))
     return coverageOf(project, root, summary())
   },
 

@@ -19,9 +19,11 @@ export const checkpoint = defineTool({
   }),
   async run({ description }, { call, dir }) {
     const saved = await call('checkpoints.create', { dir, description })
+    const { problems } = await call('project.summary', { dir })
+    const unsaved = problems.flatMap(({ kind, message }) => (kind === 'left_out' ? message : []))
     return [
       `Saved ${saved.id}. It holds ${counted(saved.files_total, 'file')}, with ${saved.files_changed} changed since the checkpoint before.`,
-      ...saved.warnings.map((warning) => `warning: ${prose(warning)}`),
+      ...[...saved.warnings, ...unsaved].map((warning) => `warning: ${prose(warning)}`),
     ]
   },
 })

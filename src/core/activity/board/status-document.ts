@@ -81,7 +81,7 @@ function anomalySection(anomaly: Anomaly): string {
   ])
 }
 
-export function statusDocument(board: Board): string {
+export function statusDocument(board: Board, notSaved: readonly string[]): string {
   const attention = board.attention.map(
     ({ title, message }) => `**${escapeMarkdown(title)}**: ${escapeSentence(message)}`,
   )
@@ -89,6 +89,7 @@ export function statusDocument(board: Board): string {
     '# Checkpoint',
     taskTable(board),
     section('Attention Needed', bullets(attention), 'Nothing.'),
+    ...(notSaved.length > 0 ? [section('Not Saved', bullets(notSaved.map(escapeSentence)))] : []),
     section('Resource Status', resourceLines(board.resources)),
     ...board.anomalies.map(anomalySection),
     ...(board.next === 'handoff'

@@ -72,6 +72,6 @@ function compiles(line: string): boolean {
 
 /** The pattern that matches exactly this path. */
 export function patternFor(path: string): string {
-  const escaped = path.replace(/[\\*?[\]]| $/g, '\\$&').replace(/[\n\r]/g, '?')
+  const escaped = path.replace(/[\\*?[\]]| $/g, '\\$&')
   return `/${escaped}`
 }

@@ -19,6 +19,7 @@ import { EMPTY_BLOB, EMPTY_TREE, type ObjectReader } from '../../content/store/o
 import type { Snapshot } from '../../content/store/snapshot.ts'
 import type { LossRecord, UnsavedRecord } from '../loss/record.ts'
 import type { Comparison } from './draft.ts'
+import { excludedByUser, type UnsavedReview } from './unsaved.ts'
 
 /** A file that was deleted, overwritten or edited, but not moved. `holder` is the snapshot with its old content. */
 export type ReplacedFile = CountedChange & { readonly before: FileEntry; readonly holder: number }
@@ -32,6 +33,7 @@ interface Trees {
   readonly last: Snapshot
   readonly now: TreeRef
   readonly sinceLast: Comparison
+  readonly unsaved: UnsavedReview
   /** The checkpoints of running commands. They may hold paths that `last` leaves out. */
   readonly commandCheckpoints: readonly Snapshot[]
 }
@@ -69,8 +71,6 @@ export async function findRemovals(project: Project, root: Root, trees: Trees): 
       changes.push({ ...change, holder: copy.holder })
   }
 
-  const vanished = leftOut.filter(([path, { reason }]) => !NOT_USER_DATA.has(reason) && isEmptied(reader, now, path))
-  const kindOf = ([, { reason, folder }]: LeftOutPath): string => `${reason} ${folder}`
   const arrivedFiles = changes.flatMap(({ before, after }) =>
     after && after.oid !== before?.oid && after.oid !== EMPTY_BLOB ? after.oid : [],
   )
@@ -85,16 +85,44 @@ export async function findRemovals(project: Project, root: Root, trees: Trees): 
       changes,
     ),
     empty_folders: emptyFolders,
-    // A left-out path has no saved content to compare, so a new one of the same kind counts as its move.
-    unsaved: withoutMoves(vanished, kindOf, sinceLast.arrivedLeftOut.map(kindOf)).map(
-      ([path, details]): UnsavedRecord => ({
-        path,
-        ...details,
-        holder: details.reason === 'git_data' ? null : lastSavedIn(reader, root, path),
-        back: 'no',
-      }),
-    ),
+    unsaved: findUnsavedLosses(project, root, trees, leftOut),
   }
+}
+
+/** The left-out paths that are gone or much smaller. `formerly` lists those that are no longer left out. */
+function findUnsavedLosses(
+  project: Project,
+  root: Root,
+  trees: Trees,
+  formerly: readonly LeftOutPath[],
+): UnsavedRecord[] {
+  const { reader, last, now, sinceLast, unsaved, commandCheckpoints } = trees
+  const vanished = formerly.filter(
+    ([path, { reason }]) => !NOT_USER_DATA.has(reason) && !unsaved.followed.has(path) && isEmptied(reader, now, path),
+  )
+  // A left-out path has no saved content to compare, so a new one of the same kind counts as its move.
+  const kindOf = ([, { reason, folder }]: LeftOutPath): string => `${reason} ${folder}`
+  const unmatched = withoutMoves(vanished, kindOf, sinceLast.arrivedLeftOut.map(kindOf))
+  // A file that was waiting may have been moved and then read.
+  const gone = withoutMoves(
+    unmatched,
+    ([path, { reason }]) => (reason === 'waiting' ? baseName(path) : ''),
+    sinceLast.changes.flatMap(({ path, before }) => (before ? [] : baseName(path))),
+  )
+  const isExcluded = excludedByUser(project)
+  const others = gone.map(([path, { reason, folder }]) => ({
+    path,
+    folder,
+    reason: reason !== 'git_data' && isExcluded({ path, folder }) ? 'excluded' : reason,
+  }))
+  // What was saved for one command is compared file by file instead.
+  const copies = last.record.has_extra ? [last, ...commandCheckpoints] : commandCheckpoints
+  const followed = unsaved.lost.filter(({ path }) => !copies.some(({ tree }) => entryAt(reader, tree, path)))
+  return [...followed, ...others].map((item) => ({
+    ...item,
+    holder: item.reason === 'git_data' || item.reason === 'waiting' ? null : lastSavedIn(reader, root, item.path),
+    back: 'no',
+  }))
 }
 
 /** Drops the removed items whose content appeared elsewhere. Each new path cancels one removed item. */

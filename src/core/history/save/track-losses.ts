@@ -27,6 +27,7 @@ import type { Capture } from './capture.ts'
 import { deletionsUnderWay, hasPaused, type Deletion, type SaveOutcome } from './deletions.ts'
 import { FRESH_COUNTER, type Comparison, type Drafts } from './draft.ts'
 import { findRemovals, isEmptied, isSecretOrDatabase, serverFolderLookup } from './removals.ts'
+import type { UnsavedReview } from './unsaved.ts'
 
 const MASS_FILES = 20
 
@@ -37,6 +38,7 @@ interface SaveInProgress {
   readonly last: Snapshot
   readonly now: Capture
   readonly sinceLast: Comparison
+  readonly unsaved?: UnsavedReview
   readonly hasSwitched: boolean
   /** A restore made the changes, so they are not losses. */
   readonly followsRestore: boolean
@@ -162,11 +164,18 @@ class LossTracker {
   /** What has been lost since the last save and is not yet recorded, grouped by its cause. */
   async #findNewLosses(folderLoss: Snapshot | undefined): Promise<AttributedLoss[]> {
     const [project, root] = [this.#project, this.#root]
-    const { objects: reader, last, now, sinceLast, restoring } = this.#save
+    const { objects: reader, last, now, sinceLast, unsaved = { followed: new Set(), lost: [] }, restoring } = this.#save
     const commandCheckpoints = destructiveCommands(root).flatMap(({ checkpoint: { extra, sequence } }) =>
       extra.length > 0 ? (root.bySequence(sequence) ?? []) : [],
     )
-    const found = await findRemovals(project, root, { reader, last, now: now.tree, sinceLast, commandCheckpoints })
+    const found = await findRemovals(project, root, {
+      reader,
+      last,
+      now: now.tree,
+      sinceLast,
+      unsaved,
+      commandCheckpoints,
+    })
     const known = folderLoss ? lossRecordOf(reader, folderLoss) : NO_LOSS
     const knownPaths = new Set([...known.files, ...known.empty_folders, ...known.unsaved].map(({ path }) => path))
     const isNews = ({ path }: { readonly path: string }): boolean =>

@@ -6,6 +6,7 @@ import type { Hunk } from '../../../shared/restore.ts'
 import type { FileContent, FileDiff } from '../../../shared/snapshots.ts'
 import { EmptyState } from '../../ui/states.tsx'
 import { Muted } from '../../ui/text.tsx'
+import { formatExact } from '../../ui/time-format.ts'
 import { visible } from '../../ui/visible.ts'
 import { LazyTextDiff } from './lazy-text-diff.tsx'
 import styles from './diff.module.css'
@@ -27,16 +28,35 @@ function describe(side: FileContent): string {
   return `${name}, ${formatBytes(side.size_bytes)}`
 }
 
-export function FileDiffView({
-  diff,
-  diffStyle,
-  onRevertHunk,
-}: {
+interface FileDiffProps {
   readonly diff: FileDiff
   readonly diffStyle: Preferences['diff_style']
   /** Gives each hunk a button. A file that was added or deleted has no hunks to choose from. */
   readonly onRevertHunk?: (hunk: Hunk) => void
-}): ReactNode {
+}
+
+const olderCopyAt = (side: FileContent): string | undefined => ('mode' in side ? side.older_copy_at : undefined)
+
+export function FileDiffView(props: FileDiffProps): ReactNode {
+  return (
+    <>
+      <OlderCopyNote label="The version before" at={olderCopyAt(props.diff.before)} />
+      <OlderCopyNote label="This" at={olderCopyAt(props.diff.after)} />
+      <Difference {...props} />
+    </>
+  )
+}
+
+function OlderCopyNote({ label, at }: { readonly label: string; readonly at: string | undefined }): ReactNode {
+  if (at === undefined) return null
+  return (
+    <p className={styles.note}>
+      {label} is an older copy, written {formatExact(at)}. The file had changed since, and that was not saved yet.
+    </p>
+  )
+}
+
+function Difference({ diff, diffStyle, onRevertHunk }: FileDiffProps): ReactNode {
   const { path, before, after } = diff
   const modeChange = describeModeChange(diff)
   const textual = isTextual(diff)
@@ -95,7 +115,10 @@ function OtherDiff({ before, after }: Omit<FileDiff, 'path'>): ReactNode {
     )
   if (either('too_large'))
     return (
-      <EmptyState icon={FileWarning} title="Too large to show, but saved in full">
+      <EmptyState
+        icon={FileWarning}
+        title={`Too large to show${(olderCopyAt(before) ?? olderCopyAt(after)) ? '' : ', but saved in full'}`}
+      >
         {sides}
       </EmptyState>
     )

@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from 'react'
 import { counted } from '../../../shared/format.ts'
-import type { LeftOutPath } from '../../../shared/projects.ts'
+import { unsavedSize, type LeftOutPath } from '../../../shared/projects.ts'
 import { call } from '../../service/bridge.ts'
 import { refreshQueries, useQuery } from '../../service/use-query.ts'
 import { useDir } from '../../stores/project-scope.tsx'
@@ -37,6 +37,18 @@ export function FilesSection(): ReactNode {
         example="*.log"
       />
       <NumberRow setting="files.max_file_mb" title="Largest file" description="Bigger files are left out." unit="MB" />
+      <NumberRow
+        setting="files.max_folder_mb"
+        title="Largest ignored folder"
+        description="A bigger folder that git ignores is left out."
+        unit="MB"
+      />
+      <NumberRow
+        setting="files.max_folder_files"
+        title="Most files in an ignored folder"
+        description="A folder with more is left out, if git ignores it."
+        unit="files"
+      />
     </Section>
   )
 }
@@ -49,7 +61,10 @@ function LeftOut(): ReactNode {
   const leftOut =
     left_out.length === 0
       ? 'Nothing is left out.'
-      : `${counted(left_out.length, 'path')} left out, which no checkpoint holds.`
+      : `${counted(
+          left_out.reduce((sum, { files = 1 }) => sum + files, 0),
+          'path',
+        )} left out, which no checkpoint holds.`
   return (
     <Row title="Left out" description={`${counted(files_total, 'file')} saved. ${leftOut}`}>
       {left_out.length > 0 && (
@@ -68,12 +83,18 @@ function LeftOut(): ReactNode {
   )
 }
 
-function LeftOutRow({ path, reason, can_include }: LeftOutPath): ReactNode {
+function LeftOutRow({ path, reason, can_include, unsaved, files }: LeftOutPath): ReactNode {
   const dir = useDir()
   const include = useAction(async () => {
     await call('coverage.include', { dir, path })
     await refreshQueries()
   })
+  const exclude = useAction(async () => {
+    await call('coverage.exclude', { dir, path })
+    await refreshQueries()
+  })
+  const error = include.error ?? exclude.error
+  const size = unsaved ? unsavedSize(unsaved) : files && counted(files, 'file')
   return (
     <li>
       <div className={styles.leftOutLine}>
@@ -81,20 +102,32 @@ function LeftOutRow({ path, reason, can_include }: LeftOutPath): ReactNode {
           <FilePath path={path} />
         </code>
         <Muted>
-          <Sentence text={reason} />
+          <Sentence text={size ? `${reason} (${size})` : reason} />
         </Muted>
-        {can_include && (
-          <Button
-            size="small"
-            aria-label={`Include ${visible(path)}`}
-            isPending={include.pending}
-            onPress={include.run}
-          >
-            Include
-          </Button>
-        )}
+        <div className={styles.leftOutActions}>
+          {unsaved && (
+            <Button
+              size="small"
+              aria-label={`Leave out ${visible(path)}`}
+              isPending={exclude.pending}
+              onPress={exclude.run}
+            >
+              Leave out
+            </Button>
+          )}
+          {can_include && (
+            <Button
+              size="small"
+              aria-label={`Include ${visible(path)}`}
+              isPending={include.pending}
+              onPress={include.run}
+            >
+              Include
+            </Button>
+          )}
+        </div>
       </div>
-      {include.error && <ErrorBanner error={include.error} />}
+      {error && <ErrorBanner error={error} />}
     </li>
   )
 }
