@@ -135,6 +135,8 @@ export function describeSettingsProblem({ key, line, cause }: SettingsProblem): 
 export interface HistoryCut {
   readonly deleted_checkpoints: number
   readonly deleted_autosaves: number
+  /** Old versions of large data, taken out of autosaves that stay. Absent if there are none. */
+  readonly deleted_versions?: number
   /** They become autosaves, and are deleted after `autosave_days`. */
   readonly unlisted_checkpoints: number
   readonly autosave_days: number
@@ -144,6 +146,7 @@ export function describeCut(cut: HistoryCut): string {
   const deleted = [
     cut.deleted_checkpoints > 0 && counted(cut.deleted_checkpoints, 'checkpoint'),
     cut.deleted_autosaves > 0 && counted(cut.deleted_autosaves, 'autosave'),
+    cut.deleted_versions && `${counted(cut.deleted_versions, 'old version')} of large data`,
   ].filter(Boolean)
   return [
     deleted.length > 0 && `This deletes ${deleted.join(' and ')} now, and cannot be undone.`,

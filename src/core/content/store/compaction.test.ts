@@ -3,6 +3,7 @@ import { utimesSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test, vi } from 'vitest'
 import { Engine } from '../../../testing/engine.ts'
+import { injectFault } from '../../../testing/faults.ts'
 import { git } from '../../../testing/files.ts'
 import { dropUnusedContent, hasTooManyPacks, mergeSmallPacks } from './compaction.ts'
 import { PackWriter } from './pack-writer.ts'
@@ -132,3 +133,21 @@ test("compaction keeps the scan cache trusted, and what the user's own refs need
   expect(engine.project.mainRoot.scanCache.get().packs.toSorted()).toEqual(packNames(engine).toSorted())
   expect(git(engine.store, 'show', 'mine:a.txt')).toBe('kept by a branch')
 })
+
+test.for(['renameSync', 'unlinkSync'])(
+  'a rewrite that fails at any %s loses nothing, and the next one finishes',
+  async (call) => {
+    for (let failAt = 1, calls = Infinity; failAt <= calls; failAt++) {
+      const { engine, oids } = await withBulkPack(5)
+      calls = 0
+      const end = injectFault(call, 'EIO', (path) => /pack|tmp_/.test(String(path)) && ++calls >= failAt)
+      await dropUnusedContent(engine.project).catch(() => undefined)
+      end()
+      await engine.close()
+      expect(await engine.call('store.verify')).toMatchObject({ ok: true })
+      await engine.call('store.compact')
+      expect(oids.filter((oid) => engine.project.store.objects.has(oid))).toEqual(oids.slice(0, 10))
+      expect(engine.project.store.sizeBytes()).toBeLessThan(1_050_000)
+    }
+  },
+)

@@ -1,7 +1,8 @@
-import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs'
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
+import type { Metadata } from '../../../shared/snapshots.ts'
 import { replaceFile, toJson } from '../../base/files/durable.ts'
-import { readSmallFile, unlessGone } from '../../base/files/paths.ts'
+import { orNull, readSmallFile, unlessGone } from '../../base/files/paths.ts'
 import type { Project } from '../../content/project/project.ts'
 import { roomForLargeData } from '../../content/store/room.ts'
 import type { Snapshot } from '../../content/store/snapshot.ts'
@@ -24,21 +25,26 @@ export function archiveOf(project: Project, snapshot: Snapshot): string | null {
   return existsSync(file) ? file : null
 }
 
-/** `metadata.json` is written last, so its presence means that the archive was written or skipped. */
+/**
+ * `metadata.json` is written last, so its presence means that the archive was written or skipped. Its counts tell
+ * whether the checkpoint has gained or lost files since.
+ */
 export function hasCheckpointFiles(project: Project, snapshot: Snapshot): boolean {
-  return existsSync(metadataFile(project, snapshot))
+  const written = orNull(() => JSON.parse(readFileSync(metadataFile(project, snapshot), 'utf8')) as Partial<Metadata>)
+  const { files_changed, files_total } = snapshot.metadata
+  return written?.files_changed === files_changed && written.files_total === files_total
 }
 
 export async function writeArchive(project: Project, snapshot: Snapshot): Promise<void> {
   if (snapshot.metadata.trigger === 'baseline') return
+  // Starting afresh clears an outdated archive, and what a crash left half-written.
+  rmSync(folderOf(project, snapshot), { recursive: true, force: true })
   const { objects } = project.store
   const content = changedFiles(objects, snapshot)
   const bytes = content.reduce((sum, [, entry]) => sum + (entry.type === 'folder' ? 0 : objects.sizeOf(entry.oid)), 0)
   if (bytes > LARGEST_ARCHIVED_CHANGE_BYTES) return
   // The store has the same content, so a sizeable second copy must not take the disk's reserve.
   if (bytes > SMALL_CHANGE_BYTES && bytes > roomForLargeData(project.store)) return
-  // Starting afresh clears what a crash left half-written.
-  rmSync(folderOf(project, snapshot), { recursive: true, force: true })
   mkdirSync(folderOf(project, snapshot), { recursive: true })
   await writeTarball(archiveFile(project, snapshot), objects, snapshot, content)
 }

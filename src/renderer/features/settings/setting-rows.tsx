@@ -94,7 +94,7 @@ export function PatternsRow({
 export function HistoryCutDialog({ question }: { readonly question: HistoryCutPrompt | null }): ReactNode {
   if (!question) return null
   const { cut, confirm, close } = question
-  const deletesNow = cut.deleted_autosaves + cut.deleted_checkpoints > 0
+  const deletesNow = cut.deleted_autosaves + cut.deleted_checkpoints + (cut.deleted_versions ?? 0) > 0
   return (
     <ConfirmDialog
       title="Keep less history?"
