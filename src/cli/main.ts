@@ -18,6 +18,9 @@ if (args.length === 0) {
 } else if (args[0] === 'hook' && !args.some((arg) => arg === '--help' || arg === '-h')) {
   const { runHook } = await import('./commands/run-hook.ts')
   await runHook(args.slice(1).filter((arg) => arg !== '--json'))
+} else if (args[0] === '--catch-up' && args[1]) {
+  const { runCatchUp } = await import('../service/project/catch-up-process.ts')
+  await runCatchUp(args[1], process.env)
 } else {
   const { runCommandLine } = await import('./program.ts')
   await runCommandLine(args)

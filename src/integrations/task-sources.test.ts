@@ -1,7 +1,7 @@
 import { cpSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
-import { takeCheckpoint } from '../core/history/save/requests.ts'
+import { takeCheckpoint } from '../core/history/backlog/whole-saves.ts'
 import { BoardEngine } from '../testing/board.ts'
 import { writeFiles } from '../testing/files.ts'
 import { checklistItems } from './checklist/checklist.ts'

@@ -51,11 +51,17 @@ export async function openLocally(
   home: string,
   env: Environment,
 ): Promise<{ service: Service; stopLogging: () => void }> {
-  const [{ Service }, { OpenProject }, { startLogging }] = await Promise.all([
+  const [{ Service }, { OpenProject }, { startLogging }, { startCatchUp }] = await Promise.all([
     import('./service.ts'),
     import('./project/open-project.ts'),
     import('./logging.ts'),
+    import('./project/catch-up-process.ts'),
   ])
-  const service = new Service({ host: 'command', home, env, open: (options) => new OpenProject(options) })
+  const service = new Service({
+    host: 'command',
+    home,
+    env,
+    open: (options) => new OpenProject({ ...options, onBacklogLeft: startCatchUp }),
+  })
   return { service, stopLogging: startLogging(home, 'command') }
 }

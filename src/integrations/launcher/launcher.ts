@@ -11,7 +11,7 @@ import { quote } from '../../shared/shell-word.ts'
 import { BEGAN_HEADER, FORWARDED_VARIABLES, GREETING_MS, headerFor, HOOK_DEADLINE_MS } from './hook-protocol.ts'
 
 /** The entry of `belay`: in `cli/` when run from source, and beside this file when built. */
-const COMMAND_ENTRY = join(
+export const COMMAND_ENTRY = join(
   import.meta.dirname,
   extname(import.meta.filename) === '.ts' ? '../../cli/main.ts' : 'cli.js',
 )

@@ -4,7 +4,7 @@ import type { JournalEvent } from '../../core/base/state/journal.ts'
 import { Project } from '../../core/content/project/project.ts'
 import type { Registration } from '../../core/content/project/registry.ts'
 import { hasTooManyPacks } from '../../core/content/store/compaction.ts'
-import { takeBaseline } from '../../core/history/save/requests.ts'
+import { takeBaseline } from '../../core/history/backlog/whole-saves.ts'
 import { Chores, sweepLeftovers } from '../../core/upkeep/chores.ts'
 import { dataLossProblem, recordDataFolderNews, type DataFolderNews } from '../../core/upkeep/data-loss.ts'
 import { BOARD_LINK, settleAfterMove } from '../../core/upkeep/relocate.ts'
@@ -66,6 +66,8 @@ export interface HostOptions {
   readonly env: Environment
   readonly clock?: Clock
   readonly emit: (event: HostEvent) => void
+  /** Called on closing, if files still wait and no service will save them. */
+  readonly onBacklogLeft?: (project: Project) => void
 }
 
 /** Keeps a project saved by itself, for as long as a service runs. */
@@ -89,6 +91,7 @@ export class OpenProject implements ProjectHost {
   /** Unset when a command runs with no service. */
   watch: Watch | undefined
   readonly #emit: HostOptions['emit']
+  readonly #onBacklogLeft: HostOptions['onBacklogLeft']
   readonly #running = new Set<Promise<unknown>>()
   #announcement: { readonly timer: NodeJS.Timeout; dataChanged: boolean } | undefined
   #hasChanged = false
@@ -118,8 +121,9 @@ export class OpenProject implements ProjectHost {
     },
   }
 
-  constructor({ emit, clock = systemClock, ...options }: HostOptions) {
+  constructor({ emit, onBacklogLeft, clock = systemClock, ...options }: HostOptions) {
     this.#emit = emit
+    this.#onBacklogLeft = onBacklogLeft
     this.project = new Project({
       board: BOARD_LINK,
       integrations: INTEGRATIONS,
@@ -147,6 +151,8 @@ export class OpenProject implements ProjectHost {
     await this.connections.stop()
     await watch?.stop()
     await Promise.allSettled(this.#running)
+    if (!watch && project.offSwitch() === null && project.roots().some(({ backlog }) => backlog.isDue))
+      this.#onBacklogLeft?.(project)
     // An agent must not wait for the verify command. The next service or command runs it.
     if (!watch && !this.#servesAgent) await this.board.runVerifyCommand()
     await this.board.stop()

@@ -6,6 +6,7 @@ import { findSnapshot } from '../../core/content/project/find-snapshot.ts'
 import { omissionsOf } from '../../core/content/store/omissions.ts'
 import { archiveOf } from '../../core/history/archive/checkpoint-files.ts'
 import { exportSnapshot } from '../../core/history/archive/export.ts'
+import { takeCheckpoint } from '../../core/history/backlog/whole-saves.ts'
 import { describeHistory } from '../../core/history/git-history/describe.ts'
 import { planHistoryRestore } from '../../core/history/git-history/plan.ts'
 import { restoreHistory } from '../../core/history/git-history/restore.ts'
@@ -16,7 +17,7 @@ import { compactNow } from '../../core/history/retention/clean-up.ts'
 import { deleteSnapshot, dismissLoss, setPinned } from '../../core/history/retention/pin-and-delete.ts'
 import { previewSetting } from '../../core/history/retention/preview.ts'
 import { withCapture } from '../../core/history/save/capture.ts'
-import { completeStage, saveIfDue, takeCheckpoint } from '../../core/history/save/requests.ts'
+import { completeStage, saveIfDue } from '../../core/history/save/requests.ts'
 import {
   diffFile,
   fileHistory,

@@ -3,6 +3,7 @@ import { childPath } from '../../core/base/files/paths.ts'
 import type { Project } from '../../core/content/project/project.ts'
 import type { Root } from '../../core/content/project/root.ts'
 import type { ScannedFolder } from '../../core/content/scan/scanned.ts'
+import { catchUp } from '../../core/history/backlog/catch-up.ts'
 import { describeHeld } from '../../core/history/loss/account.ts'
 import { saveIfDue } from '../../core/history/save/requests.ts'
 import { isTimeUp } from '../../core/history/save/triggers.ts'
@@ -54,7 +55,7 @@ export class QuietTimer {
 
 /** Watchers drop events silently, so an idle root is scanned now and then all the same. */
 const RESCAN_EVERY_MS = 5 * MINUTE_MS
-/** The rescan delay after a failure, a skipped file, or a change that came with no event. */
+/** The rescan delay after a failure, or a change that came with no event. */
 const RESCAN_SOON_MS = 15_000
 /** How many changes with no event switch to polling. A single one may be a write through a memory map. */
 const SILENT_CHANGES_TO_POLL = 2
@@ -86,6 +87,7 @@ export class RootWatch {
   #watching: { readonly key: string; readonly watcher: FileWatcher } | null = null
   #folderIdentity: string | null = null
   #scanning: Promise<void> | null = null
+  #catchingUp: Promise<void> | null = null
   #scanAgain = false
   #scannedAtMs = 0
   #scanTookMs = 0
@@ -136,12 +138,13 @@ export class RootWatch {
     const { reflogBytes } = this.#root.head()
     if (reflogBytes !== (this.#reflogBytes ?? reflogBytes)) this.touch()
     this.#reflogBytes = reflogBytes
+    if (identity !== null) this.#followBacklog()
     if (identity === null || this.#scanning || this.#quiet.isWaiting || this.#project.offSwitch()) return
     const idleMs = this.#project.clock.now() - this.#scannedAtMs
     const patienceMs =
       this.problem && !this.#hasFailed
         ? pollEveryMs(this.#scanTookMs)
-        : this.#hasFailed || this.#root.hasDeferred || this.#silentChanges > 0
+        : this.#hasFailed || this.#silentChanges > 0
           ? RESCAN_SOON_MS
           : RESCAN_EVERY_MS
     if (Math.abs(idleMs) >= patienceMs) this.#root.changes?.suspect('')
@@ -151,7 +154,7 @@ export class RootWatch {
   async stop(): Promise<void> {
     this.#isStopped = true
     this.#quiet.cancel()
-    await this.#scanning
+    await Promise.all([this.#scanning, this.#catchingUp])
     // After a move, the next watch may have put its own tracker there.
     if (Object.is(this.#root.changes, this.#watching?.watcher)) this.#root.changes = null
     await this.#watching?.watcher.close()
@@ -162,7 +165,7 @@ export class RootWatch {
       this.#scanAgain = false
       this.#scannedAtMs = this.#project.clock.now()
       const [wasPrompted, before] = [
-        this.#isPrompted || this.#root.hasDeferred,
+        this.#isPrompted || this.#root.backlog.totals().files > 0,
         this.#root.scanCache.get()?.folder.ref.tree,
       ]
       this.#isPrompted = false
@@ -178,6 +181,12 @@ export class RootWatch {
       if (!this.#isStopped) await this.#alignWatcher()
     } while (this.#scanAgain && !this.#isStopped)
     this.#scanning = null
+    this.#followBacklog()
+  }
+
+  #followBacklog(): void {
+    if (this.#catchingUp || this.#isStopped || !this.#root.backlog.isDue || this.#project.offSwitch()) return
+    this.#catchingUp = catchUp(this.#project, this.#root).finally(() => (this.#catchingUp = null))
   }
 
   async #save(): Promise<void> {

@@ -3,6 +3,7 @@ import type { HeldLock } from '../../base/state/lock.ts'
 import { withCheckpointsKept, type OpenCommand } from '../../content/project/open-command.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
+import { waitingFiles } from '../../content/scan/scanned.ts'
 import type { Snapshot } from '../../content/store/snapshot.ts'
 import type { Batch } from '../../content/store/store.ts'
 import { notifyFinishedDeletions } from '../../history/save/deletions.ts'
@@ -10,6 +11,8 @@ import { Drafts } from '../../history/save/draft.ts'
 import { retireSurplus } from '../../history/save/retention-policy.ts'
 import { save } from '../../history/save/save.ts'
 import { exists } from './gaps.ts'
+
+const LONGEST_READ_MS = 3000
 
 type Test = (open: OpenCommand) => boolean
 
@@ -33,7 +36,17 @@ export function saveAfterCommands(project: Project, root: Root, hasFinished: Tes
       if (project.offSwitch() !== null || !root.newest()) return
       if (finished.length > 0) {
         const extra = finished.flatMap((checkpoint) => checkpoint.extra)
-        await save(project, root, lock, { onlyIfLost: true, ...(extra.length > 0 && { extra: pathsAndBelow(extra) }) })
+        // Only reading a large file tells whether the command has overwritten it.
+        const named = pathsAndBelow(all.flatMap((open) => (hasFinished(open) && open.checkpoint ? open.paths : [])))
+        const needed = {
+          covers: (path: string, hasEarlierCopy: boolean) => hasEarlierCopy && named.covers(path),
+          untilMs: Date.now() + LONGEST_READ_MS,
+        }
+        const options = { onlyIfLost: true, needed, ...(extra.length > 0 && { extra: pathsAndBelow(extra) }) }
+        await save(project, root, lock, options)
+        const waiting = [...waitingFiles(root.scanCache.get()?.folder)]
+        if (waiting.some(({ path, name, folder }) => needed.covers(path, folder.entries.has(name))))
+          for (const { sequence } of finished) kept.add(sequence)
       }
       for (const { sequence, must_stay, uncovered } of finished)
         if (must_stay || !uncovered.every(exists)) kept.add(sequence)

@@ -12,10 +12,13 @@ import { answersTo } from '../../content/project/find-snapshot.ts'
 import { withCheckpointsKept, type OpenCommand } from '../../content/project/open-command.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
+import type { WaitingFile } from '../../content/scan/scanned.ts'
 import { withWarnings, type Snapshot } from '../../content/store/snapshot.ts'
+import { completeBeforeCommand } from '../../history/backlog/catch-up.ts'
 import { capture } from '../../history/save/capture.ts'
 import type { Label } from '../../history/save/label.ts'
 import { prepareSave } from '../../history/save/save.ts'
+import { describeWaiting, withoutWaiting } from '../../history/save/waiting.ts'
 import type { ToolCall } from '../sessions/agent-event.ts'
 import { describeDataGaps, describeGaps, exists, findGaps, namedIn, pathsThatFit } from './gaps.ts'
 import { recordMiss } from './missed-saves.ts'
@@ -35,6 +38,8 @@ const FORGOTTEN_AFTER_MS = 6 * HOUR_MS
 const MOST_OPEN = 50
 /** Time reserved before the deadline, for the answer to reach the agent. */
 const MARGIN_MS = 500
+/** Time reserved for making the large files that were read part of the checkpoint. */
+const FILL_IN_MS = 1500
 const WARNED_AGAIN_AFTER_MS = 10 * MINUTE_MS
 const TOO_SLOW = 'The save took too long, so the command went ahead.'
 const LATE = 'This was saved after its command had been let through, so it may not hold the files as they were before.'
@@ -187,6 +192,7 @@ async function saveCheckpoint(
 ): Promise<{ snapshot: Snapshot; checkpoint: OpenCommand['checkpoint'] }> {
   const untilMs = context.deadlineAtMs - MARGIN_MS
   let { snapshot, gaps } = await saveOrdinaryFiles(project, root, lock, context, threat)
+  if (snapshot.record.waiting) snapshot = await addWaiting(project, root, lock, snapshot, { threat, untilMs })
   let extra = pathsThatFit(root, gaps.leftOut, untilMs - Date.now())
   if (extra.length > 0) {
     const remaining = { ...gaps, leftOut: gaps.leftOut.filter((path) => !extra.includes(path)) }
@@ -212,6 +218,23 @@ async function saveCheckpoint(
   return { snapshot, checkpoint }
 }
 
+async function addWaiting(
+  project: Project,
+  root: Root,
+  lock: HeldLock,
+  snapshot: Snapshot,
+  { threat, untilMs }: { threat: Threat; untilMs: number },
+): Promise<Snapshot> {
+  const named = pathsAndBelow(namedIn(root, threat))
+  const isThreatened = ({ path, ignored }: WaitingFile): boolean =>
+    (named.covers(path) || !threat.pathsAreComplete) && !(threat.sparesIgnored && ignored)
+  // Ignore a failure: the checkpoint is still good, and already warns of what it lacks.
+  await completeBeforeCommand(project, root, lock, snapshot, { isThreatened, untilMs: untilMs - FILL_IN_MS }).catch(
+    () => undefined,
+  )
+  return root.bySequence(snapshot.record.sequence) ?? snapshot
+}
+
 async function addLeftOut(
   project: Project,
   root: Root,
@@ -222,15 +245,19 @@ async function addLeftOut(
   const giveUp = setTimeout(() => project.work.cancel(), untilMs - Date.now())
   const fuller = await project.store
     .write(lock, async (batch) => {
-      const now = await capture(project, root, batch, pathsAndBelow(extra))
+      const now = await capture(project, root, batch, { extra: pathsAndBelow(extra) })
       // By now the command may be running, and this scan may have caught it half-way.
       if (Date.now() > untilMs) throw new BelayError('cancelled', 'There was no time left.', '')
       const { metadata, record } = snapshot
       const updated = {
         ...snapshot,
         tree: now.tree,
-        metadata: { ...metadata, files_total: now.filesTotal },
-        record: { ...record, has_extra: true, left_out_total: now.leftOutTotal },
+        metadata: {
+          ...metadata,
+          files_total: now.filesTotal,
+          warnings: [...withoutWaiting(metadata.warnings, record.waiting), ...describeWaiting(now.waiting)],
+        },
+        record: { ...record, waiting: now.waiting, has_extra: true, left_out_total: now.leftOutTotal },
       }
       batch.put(updated)
       return updated

@@ -12,11 +12,16 @@ export interface ProjectLayout {
   readonly archiveLock: string
   readonly cleanupLock: string
   readonly verifyLock: string
+  readonly backlogLock: string
+  readonly catchUpLock: string
+  /** Where the backlog writes its packs before they join the store. */
+  readonly incoming: string
   readonly handoff: string
   readonly cache: string
   readonly checkpoints: string
   readonly cookies: (rootId: string) => string
   readonly scanCache: (rootId: string) => string
+  readonly copies: (rootId: string) => string
   readonly restoreIntent: (rootId: string) => string
 }
 
@@ -37,11 +42,15 @@ export function projectLayout(home: string, projectId: string): ProjectLayout {
     archiveLock: join(folder, 'archive.lock'),
     cleanupLock: join(folder, 'cleanup.lock'),
     verifyLock: join(folder, 'verify.lock'),
+    backlogLock: join(folder, 'backlog.lock'),
+    catchUpLock: join(folder, 'catch-up.lock'),
+    incoming: join(folder, 'incoming'),
     handoff: join(folder, 'handoff.md'),
     cache: join(folder, 'cache.db'),
     checkpoints: join(folder, 'checkpoints'),
     cookies: (rootId) => join(folder, `cookies-${rootId}`),
     scanCache: (rootId) => join(folder, `scan-${rootId}.cache`),
+    copies: (rootId) => join(folder, `copies-${rootId}.cache`),
     restoreIntent: (rootId) => join(folder, `restore-${rootId}.json`),
   }
 }

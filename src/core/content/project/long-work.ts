@@ -15,6 +15,8 @@ const REPORT_EVERY_MS = 120
 export class LongWork {
   readonly #journal: Journal
   #current: Work | null = null
+  #background: Work | null = null
+  #backgroundShownMs = -Infinity
   #cancellation: AbortController | null = null
 
   constructor(journal: Journal) {
@@ -22,7 +24,16 @@ export class LongWork {
   }
 
   get current(): Work | null {
-    return this.#current
+    return this.#current ?? this.#background
+  }
+
+  /** Shows the backlog's progress, or with null its end. A job that someone waits for is shown in its place. */
+  showBackground(work: Work | null): void {
+    const isDue = performance.now() - this.#backgroundShownMs > REPORT_EVERY_MS
+    if (work ? !isDue : !this.#background) return
+    this.#background = work
+    this.#backgroundShownMs = performance.now()
+    this.#journal.progressed()
   }
 
   cancel(): void {

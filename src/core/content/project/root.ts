@@ -4,6 +4,7 @@ import { z } from 'zod'
 import { lstatOrNull } from '../../base/files/paths.ts'
 import { findRepository, NO_HEAD, readHead, type Head } from '../../base/git/repository.ts'
 import type { StateDatabase, StateValue, Stored } from '../../base/state/state-database.ts'
+import { Backlog } from '../scan/backlog.ts'
 import { Churn } from '../scan/churn.ts'
 import { ScanCache } from '../scan/scan-cache.ts'
 import { modeOf } from '../scan/scanned.ts'
@@ -46,8 +47,7 @@ export class Root {
   /** Set while the service watches this root exactly. Without it, every scan looks at every file. */
   changes: ChangeTracker | null = null
   readonly churn = new Churn()
-  /** Whether the last save skipped a busy file, which needs another save once it stops changing. */
-  hasDeferred = false
+  readonly backlog: Backlog
   readonly #isMountPoint: StateValue<boolean>
   readonly #store: Store
   readonly #parts: RootParts
@@ -59,6 +59,7 @@ export class Root {
     this.#parts = parts
     this.#store = parts.store
     this.scanCache = new ScanCache(parts.layout.scanCache(id))
+    this.backlog = new Backlog(parts.state, id, parts.layout.copies(id))
     this.tasksCounted = parts.state.value(`${id}/tasks_counted`, z.number(), 0)
     this.stage = parts.state.value(`${id}/stage`, z.string().nullable(), null)
     this.pipelineProblem = parts.state.value(`${id}/pipeline_problem`, z.string().nullable(), null)

@@ -1,26 +1,48 @@
 import { MINUTE_MS } from '../../base/clock.ts'
-import type { FileStats } from './listing.ts'
 
-const SMALLEST_BYTES = 4 * 1024 * 1024
+const MB = 1024 * 1024
+const SMALLEST_BYTES = 4 * MB
 /** A file that has been left alone this long has stopped churning. */
 const AT_REST_MS = 10_000
-/** Idle autosaves store at most about this much of one file each minute. */
-const BYTES_PER_MINUTE = 4 * 1024 * 1024
+/** A busy file may add about this much to the store each minute, and take this share of the time. */
+const BYTES_PER_MINUTE = 4 * MB
+const SHARE_OF_TIME = 0.05
+const LONGEST_BACK_OFF_MS = 30 * MINUTE_MS
 const WINDOW_MS = 5 * MINUTE_MS
+/** A save before a command reads even a busy file, unless its last read added more than this to the store. */
+const CHEAP_BYTES = 8 * MB
 
-/** Notices large files that change all the time, such as a busy database or log, so that idle autosaves can skip them. */
+interface ReadCost {
+  readonly sizeBytes: number
+  readonly addedBytes: number
+  readonly tookMs: number
+}
+
+interface LastRead {
+  readonly untilMs: number
+  readonly inARow: number
+  readonly isCheap: boolean
+}
+
+/** Notices large files that change all the time, such as a busy database or log, so that they are read less often. */
 export class Churn {
-  readonly #reads = new Map<string, { readonly atMs: number; readonly inARow: number }>()
+  readonly #reads = new Map<string, LastRead>()
 
-  /** Whether an idle autosave should skip this changed file. Any file that is not skipped counts as read. */
-  defers(path: string, { size, mtimeMs }: FileStats, nowMs: number, isIdle: boolean): boolean {
-    if (size < SMALLEST_BYTES) return false
+  /** Whether to leave a changed file for later. `writtenAtMs` is in real time, and `nowMs` by the project's clock. */
+  backsOff(path: string, writtenAtMs: number, nowMs: number, isAwaited: boolean): boolean {
     const last = this.#reads.get(path)
-    const sinceMs = nowMs - (last?.atMs ?? -Infinity)
-    const backOffMs = (size / BYTES_PER_MINUTE) * MINUTE_MS
-    const isBusy = Math.abs(Date.now() - mtimeMs) < AT_REST_MS
-    if (isIdle && isBusy && last && last.inARow >= 2 && sinceMs < backOffMs) return true
-    this.#reads.set(path, { atMs: nowMs, inARow: last && sinceMs < backOffMs + WINDOW_MS ? last.inARow + 1 : 1 })
-    return false
+    if (!last || last.inARow < 2 || (isAwaited && last.isCheap)) return false
+    return nowMs < last.untilMs && Math.abs(Date.now() - writtenAtMs) < AT_REST_MS
+  }
+
+  noteRead(path: string, { sizeBytes, addedBytes, tookMs }: ReadCost, nowMs: number): void {
+    if (sizeBytes < SMALLEST_BYTES) return
+    const last = this.#reads.get(path)
+    const backOffMs = Math.max((addedBytes / BYTES_PER_MINUTE) * MINUTE_MS, tookMs / SHARE_OF_TIME)
+    this.#reads.set(path, {
+      untilMs: nowMs + Math.min(backOffMs, LONGEST_BACK_OFF_MS),
+      inARow: last && nowMs < last.untilMs + WINDOW_MS ? last.inARow + 1 : 1,
+      isCheap: addedBytes <= CHEAP_BYTES,
+    })
   }
 }

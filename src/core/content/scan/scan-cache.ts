@@ -2,6 +2,7 @@ import { mkdirSync, readFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { deserialize, serialize } from 'node:v8'
 import { crc32 } from 'node:zlib'
+import { isoTime } from '../../base/clock.ts'
 import { discard, replaceFile } from '../../base/files/durable.ts'
 import { distrust, type ScannedEntry, type ScannedFile, type ScannedFolder, type ScannedSubfolder } from './scanned.ts'
 
@@ -17,7 +18,7 @@ interface CachedScan {
 }
 
 /** Raise it when the shape of a scan changes: a file with another one fails its check, and is ignored. */
-const LAYOUT_VERSION = 3
+const LAYOUT_VERSION = 4
 
 const WORTH_BYTES_PER_FILE = 50
 
@@ -41,7 +42,10 @@ export class ScanCache {
   set(scan: CachedScan, readBytes: number): void {
     const earlier = this.#scan
     this.#isUrgent ||=
-      !earlier || scan.damageKey !== earlier.damageKey || earlier.packs.some((name) => !scan.packs.includes(name))
+      !earlier ||
+      scan.folder.waitingTotal !== earlier.folder.waitingTotal ||
+      scan.damageKey !== earlier.damageKey ||
+      earlier.packs.some((name) => !scan.packs.includes(name))
     this.#unwrittenBytes += readBytes
     this.#scan = scan
   }
@@ -64,9 +68,10 @@ export class ScanCache {
   }
 
   /** Writes the cache to disk, if that is cheaper than making the next process read the changed files again. */
-  persist(): void {
+  persist({ isUrgent = false } = {}): boolean {
     const scan = this.#scan
-    if (!scan || (!this.#isUrgent && this.#unwrittenBytes <= WORTH_BYTES_PER_FILE * scan.folder.filesTotal)) return
+    const isWorthIt = this.#unwrittenBytes > WORTH_BYTES_PER_FILE * (scan?.folder.filesTotal ?? 0)
+    if (!scan || !(isUrgent || this.#isUrgent || isWorthIt)) return false
     try {
       const body = serialize({ ...scan, folder: packScan(scan.folder) })
       const checksum = Buffer.alloc(4)
@@ -75,8 +80,10 @@ export class ScanCache {
       replaceFile(this.#file, Buffer.concat([checksum, body]), { durable: false })
       this.#isUrgent = false
       this.#unwrittenBytes = 0
+      return true
     } catch {
       // Ignore a failure: an older cache is still valid for the files that have not changed.
+      return false
     }
   }
 
@@ -96,13 +103,12 @@ export class ScanCache {
 /** A scanned folder with its files in columns, which load several times faster than an object for each. */
 interface PackedFolder extends Omit<ScannedFolder, 'entries'> {
   readonly subfolders: readonly (readonly [name: string, Omit<ScannedSubfolder, 'content'>, PackedFolder])[]
-  /** Each file's id and then its name, joined by `/`. */
+  /** Each file's id and then its name, all joined by `/`. */
   readonly files: string
   readonly numbers: Float64Array
 }
 
-const OID_LENGTH = 40
-const NUMBERS_PER_FILE = 8
+const NUMBERS_PER_FILE = 9
 
 export function packScan({ entries, ...folder }: ScannedFolder): PackedFolder {
   const subfolders: PackedFolder['subfolders'][number][] = []
@@ -113,9 +119,10 @@ export function packScan({ entries, ...folder }: ScannedFolder): PackedFolder {
       const { content, ...own } = entry
       subfolders.push([name, own, packScan(content)])
     } else {
-      const { type, oid, mode, ignored, matched, size, mtimeMs, ctimeMs, ino } = entry
-      files.push(oid + name)
+      const { type, oid, mode, ignored, matched, size, mtimeMs, ctimeMs, ino, stale } = entry
+      files.push(oid, name)
       numbers.push(Number(type === 'symlink'), mode, Number(ignored), matched, size, mtimeMs, ctimeMs, ino)
+      numbers.push(stale ? Date.parse(stale) : NaN)
     }
   }
   return { ...folder, subfolders, files: files.join('/'), numbers: Float64Array.from(numbers) }
@@ -124,10 +131,11 @@ export function packScan({ entries, ...folder }: ScannedFolder): PackedFolder {
 export function unpackScan({ subfolders, files, numbers, ...folder }: PackedFolder): ScannedFolder {
   const entries = new Map<string, ScannedEntry>()
   for (const [name, own, packed] of subfolders) entries.set(name, { ...own, content: unpackScan(packed) })
-  let at = 0
-  for (const file of files === '' ? [] : files.split('/')) {
-    entries.set(file.slice(OID_LENGTH), unpackFile(file.slice(0, OID_LENGTH), numbers, at))
-    at += NUMBERS_PER_FILE
+  const words = files.split('/')
+  for (let index = 0; index * NUMBERS_PER_FILE < numbers.length; index++) {
+    const file = unpackFile(words[2 * index] ?? '', numbers, index * NUMBERS_PER_FILE)
+    const staleMs = numbers[(index + 1) * NUMBERS_PER_FILE - 1] ?? NaN
+    entries.set(words[2 * index + 1] ?? '', Number.isNaN(staleMs) ? file : { ...file, stale: isoTime(staleMs) })
   }
   return { ...folder, entries }
 }

@@ -1,11 +1,12 @@
+import { childPath } from '../../base/files/paths.ts'
 import type { FileEntry, Folder, FolderEntry, TreeRef } from '../store/folder.ts'
 import type { FileStats } from './listing.ts'
 
 /** Which of the pattern lists match a path, as bits. Matching is slow, so a scan keeps the answer. */
 export const MATCHED = { gitignore: 1, exclude: 2, include: 4 } as const
 
-export interface ScannedFile extends FileEntry {
-  readonly matched: number
+/** A file's stored content, with what tells whether the file has changed since. */
+export interface FileCopy extends Pick<FileEntry, 'type' | 'oid' | 'mode'> {
   readonly size: number
   readonly mtimeMs: number
   /** NaN, which equals nothing, when the next scan must read the file again. */
@@ -13,9 +14,15 @@ export interface ScannedFile extends FileEntry {
   readonly ino: number
 }
 
+export interface ScannedFile extends FileEntry, FileCopy {
+  readonly matched: number
+}
+
 export interface ScannedSubfolder extends FolderEntry {
   readonly matched: number
   readonly content: ScannedFolder
+  /** Set for an ignored folder in which git tracks nothing. While that holds, git's index does not concern it. */
+  readonly isUntracked: boolean
 }
 
 export type ScannedEntry = ScannedFile | ScannedSubfolder
@@ -30,13 +37,52 @@ export interface ScannedFolder extends Folder {
   readonly volatile: readonly string[]
   readonly filesTotal: number
   readonly leftOutTotal: number
+  /** The size of every file below it, saved or waiting. */
+  readonly bytesTotal: number
+  /** Files whose latest bytes the scan left for the backlog. A database stands for its companions too. */
+  readonly waiting: ReadonlyMap<string, Waiting>
+  readonly waitingTotal: number
+  readonly waitingBytes: number
+}
+
+export interface Waiting {
+  /** How much there is to read. */
+  readonly bytes: number
+  readonly ignored: boolean
+}
+
+export interface WaitingFile extends Waiting {
+  readonly path: string
+  readonly name: string
+  readonly folder: ScannedFolder
+}
+
+export function* waitingFiles(folder: ScannedFolder | undefined, at = ''): Generator<WaitingFile> {
+  if (!folder || folder.waitingTotal === 0) return
+  for (const [name, { bytes, ignored }] of folder.waiting)
+    yield { path: childPath(at, name), name, folder, bytes, ignored }
+  if (folder.waitingTotal === folder.waiting.size) return
+  for (const [name, entry] of folder.entries)
+    if (entry.type === 'folder') yield* waitingFiles(entry.content, childPath(at, name))
+}
+
+export function scannedFolderAt(top: ScannedFolder | undefined, path: string): ScannedFolder | undefined {
+  return (path === '' ? [] : path.split('/')).reduce((folder, name) => {
+    const entry = folder?.entries.get(name)
+    return entry?.type === 'folder' ? entry.content : undefined
+  }, top)
+}
+
+export function scannedFile(folder: ScannedFolder | undefined, name: string): ScannedFile | undefined {
+  const entry = folder?.entries.get(name)
+  return entry?.type === 'folder' ? undefined : entry
 }
 
 export function modeOf(stats: FileStats): number {
   return stats.isSymbolicLink() ? 0o777 : stats.mode & 0o7777
 }
 
-export function isUnchanged(known: ScannedFile, stats: FileStats): boolean {
+export function isUnchanged(known: FileCopy, stats: FileStats): boolean {
   return (
     known.ctimeMs === stats.ctimeMs &&
     known.mtimeMs === stats.mtimeMs &&

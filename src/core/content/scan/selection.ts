@@ -32,7 +32,7 @@ export interface Place {
   readonly absolutePath: string
   /** Relative to the root. */
   readonly path: string
-  readonly names?: readonly string[]
+  readonly names: readonly string[]
   readonly scope: GitScope
   /** Whether git ignores this folder or one above it. */
   readonly ignored: boolean

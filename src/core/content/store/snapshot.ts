@@ -25,6 +25,20 @@ export interface LineCounter {
   readonly changed: boolean
 }
 
+/** The files whose latest bytes a snapshot lacks, since they were left for the backlog. */
+export interface WaitingRecord {
+  /** When the scan began, in real time. A file that has not changed since then can be filled in later. */
+  readonly scanned_at_ms: number
+  /** The files themselves if they are few, and otherwise the folders that hold them. The first match counts. */
+  readonly areas: readonly {
+    readonly path: string
+    /** Null if `path` is the one file. */
+    readonly files: number | null
+    /** For one file: when the copy that the snapshot holds was written, if it holds one. */
+    readonly copy_from?: string
+  }[]
+}
+
 /** What Belay needs to know of a snapshot, beyond the metadata that users see. */
 interface SnapshotRecord {
   /** Orders a project's snapshots, whatever the clock does. */
@@ -36,6 +50,7 @@ interface SnapshotRecord {
   /** Whether the snapshot may hold paths that `rules` leave out. */
   readonly has_extra: boolean
   readonly left_out_total: number
+  readonly waiting?: WaitingRecord | undefined
   /** How long HEAD's reflog was, to tell a later branch switch from an edit. */
   readonly reflog_bytes: number
   readonly counter: LineCounter

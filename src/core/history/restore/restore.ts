@@ -2,15 +2,16 @@ import { BelayError, toReport } from '../../../shared/errors.ts'
 import { counted } from '../../../shared/format.ts'
 import type { RestorePlan, RestoreRequest, RestoreResult } from '../../../shared/restore.ts'
 import { newTemporaryName } from '../../base/files/durable.ts'
+import { pathsExactly } from '../../base/files/path-set.ts'
 import { NO_HEAD } from '../../base/git/repository.ts'
 import type { HeldLock } from '../../base/state/lock.ts'
 import { diffTrees } from '../../content/diff/tree-diff.ts'
 import { answersTo, TOUCHED_ATTACHMENT, touchedBy } from '../../content/project/find-snapshot.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
-import { EMPTY_REF } from '../../content/store/folder.ts'
+import { EMPTY_REF, lookUp } from '../../content/store/folder.ts'
 import { addJson, damagedStore, type ObjectReader, type Oid } from '../../content/store/objects.ts'
-import { withCapture, type Capture } from '../save/capture.ts'
+import { withCapture, type Capture, type CaptureOptions } from '../save/capture.ts'
 import { deletionsUnderWay } from '../save/deletions.ts'
 import { captureOf } from '../save/draft.ts'
 import { catchUpOnDeletion } from '../save/requests.ts'
@@ -33,7 +34,7 @@ export async function planRestore(project: Project, root: Root, request: Restore
   // A preview is not urgent, so rescan its paths instead of trusting the watcher.
   if (goal.elsewhere === null) root.recheck(goal.scope.named.length > 0 ? goal.scope.named : null)
   const { plan } = await (goal.elsewhere === null
-    ? withCapture(project, root, (now) => planInPlace(project, objects, goal, now), extraPathsToSave(objects, goal))
+    ? withCapture(project, root, (now) => planInPlace(project, objects, goal, now), whatToSave(objects, goal))
     : planGoal(objects, goal, NOWHERE))
   return plan
 }
@@ -77,6 +78,16 @@ async function recordUnseenDeletion(project: Project, root: Root, request: Resto
     root.newest()?.metadata.trigger === 'autosave' || deletionsUnderWay(project, root).length > 0
   if (request.action === 'recover' || ('id' in request && request.id === 'latest' && mayBeOutdated()))
     await catchUpOnDeletion(project, root)
+}
+
+/** A restore changes only what is saved, so its save reads the large files that it may change, however long that takes. */
+function whatToSave(reader: ObjectReader, goal: Goal): CaptureOptions {
+  const covers = (path: string): boolean => {
+    if (!goal.scope.covers(path)) return false
+    const wanted = lookUp(reader, goal.target.tree, path)
+    return wanted ? !('reason' in wanted) : !goal.isRecovery
+  }
+  return { extra: extraPathsToSave(reader, goal), needed: { covers } }
 }
 
 function planInPlace(project: Project, reader: ObjectReader, goal: Goal, now: Capture): Promise<PlannedGoal> {
@@ -123,7 +134,8 @@ async function restoreInPlace(
 
   for (const { path } of written.kept) root.scanCache.distrust(path)
   // The restore has succeeded even if this save fails, and `save` reports its own failure.
-  await save(project, root, lock, { afterRestore: true }).catch(() => undefined)
+  const needed = pathsExactly(planned.steps.map(({ path }) => path))
+  await save(project, root, lock, { afterRestore: true, needed }).catch(() => undefined)
   return toResult(planned.plan, written, resumes?.undoId ?? preRestore.metadata.id)
 }
 
@@ -143,7 +155,7 @@ async function prepareRestore(project: Project, goal: Goal, lock: HeldLock, toke
   root.recheck(goal.isRecovery ? null : likelyTouched(project, goal))
   using prepared = await prepareSave(project, root, lock, {
     label: { trigger: 'pre_restore', reason: describeGoal(goal) },
-    extra: extraPathsToSave(project.store.objects, goal),
+    ...whatToSave(project.store.objects, goal),
     // A revert's or a recovery's scope may be the whole root, so keep tracking losses in it.
     restoring: goal.reversal || goal.isRecovery ? undefined : scope,
   })

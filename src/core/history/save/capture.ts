@@ -1,15 +1,16 @@
 import { BelayError } from '../../../shared/errors.ts'
-import { listed } from '../../../shared/format.ts'
 import type { Settings } from '../../../shared/settings.ts'
 import type { PathSet } from '../../base/files/path-set.ts'
 import type { Head } from '../../base/git/repository.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
+import type { Needed } from '../../content/scan/allowance.ts'
 import { EMPTY_REF, type TreeRef } from '../../content/store/folder.ts'
-import type { FileRules } from '../../content/store/snapshot.ts'
+import type { FileRules, WaitingRecord } from '../../content/store/snapshot.ts'
 import type { Batch } from '../../content/store/store.ts'
 import { describeHeld } from '../loss/account.ts'
 import { scanRoot } from './scan-root.ts'
+import { summarizeWaiting } from './waiting.ts'
 
 /** A root's files as they are now, with their content in the store. */
 export interface Capture {
@@ -21,12 +22,18 @@ export interface Capture {
   readonly head: Head
   readonly rules: FileRules
   readonly hasExtra: boolean
-  /** Whether the scan skipped a large file that keeps changing. */
-  readonly hasDeferred: boolean
+  /** Set if the scan left files for the backlog. */
+  readonly waiting: WaitingRecord | undefined
   readonly warnings: readonly string[]
 }
 
-const NOTHING_SCANNED = { folder: { ref: EMPTY_REF, filesTotal: 0, leftOutTotal: 0 }, deferred: [] }
+export interface CaptureOptions {
+  /** Left-out paths to save this once. */
+  readonly extra?: PathSet | undefined
+  readonly needed?: Needed | undefined
+  /** Nobody is waiting, so large files that keep changing may be left for later. */
+  readonly isIdle?: boolean
+}
 
 function fileRules(settings: Settings): FileRules {
   return {
@@ -45,40 +52,38 @@ export async function capture(
   project: Project,
   root: Root,
   batch: Batch,
-  extra?: PathSet,
-  isIdle = false,
+  { extra, needed, isIdle = false }: CaptureOptions = {},
 ): Promise<Capture> {
   const rules = fileRules(project.settings.values)
   const rootMode = root.mode()
   const warnings = new Set<string>()
-  const { folder, deferred } =
-    rootMode === null ? NOTHING_SCANNED : await scanRoot(project, root, batch, { rules, extra, isIdle, warnings })
-  if (deferred.length > 0)
-    warnings.add(
-      `This autosave skips ${listed(deferred)}, which changed all the time. Checkpoints and saves before a command never do.`,
-    )
-  const { ref: tree, filesTotal, leftOutTotal } = folder
+  const scannedAtMs = Date.now()
+  const folder =
+    rootMode === null ? undefined : await scanRoot(project, root, batch, { rules, extra, needed, isIdle, warnings })
   return {
-    tree,
-    filesTotal,
-    leftOutTotal,
+    tree: folder?.ref ?? EMPTY_REF,
+    filesTotal: folder?.filesTotal ?? 0,
+    leftOutTotal: folder?.leftOutTotal ?? 0,
     rootMode,
     head: root.head(),
     rules,
     hasExtra: extra !== undefined && rootMode !== null,
-    hasDeferred: deferred.length > 0,
+    waiting: folder && summarizeWaiting(folder, scannedAtMs),
     warnings: [...warnings],
   }
 }
 
-/** Scans a root without saving a snapshot. `use` runs under the write lock, so compaction cannot drop the content. */
+/**
+ * Scans a root without saving a snapshot, so waiting files stay with the backlog unless they are `needed`. `use` runs
+ * under the write lock, so compaction cannot drop the content.
+ */
 export function withCapture<T>(
   project: Project,
   root: Root,
   use: (now: Capture) => T | Promise<T>,
-  extra?: PathSet,
+  options?: CaptureOptions,
 ): Promise<T> {
   return project.writes.run(async (lock) =>
-    use(await project.store.write(lock, (batch) => capture(project, root, batch, extra))),
+    use(await project.store.write(lock, (batch) => capture(project, root, batch, { ...options, isIdle: true }))),
   )
 }

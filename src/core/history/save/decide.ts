@@ -20,15 +20,13 @@ interface Situation {
   readonly followsRestore: boolean
   /** The caller wants a snapshot only if something was lost. */
   readonly onlyIfLost: boolean
-  /** The scan skipped a large file that keeps changing. */
-  readonly hasSkipped: boolean
   /** The last snapshot is a destructive command's checkpoint that this command may reuse. */
   readonly isLastShareable: boolean
 }
 
 type Decision =
-  /** `rescan`: a checkpoint is due, but the scan skipped a file. `share`: reuse the last checkpoint. */
-  | { readonly kind: 'nothing' | 'refuse' | 'rescan' }
+  /** `share`: reuse the last checkpoint. */
+  | { readonly kind: 'nothing' | 'refuse' }
   | { readonly kind: 'checkpoint' | 'share' | 'autosave'; readonly label: Label }
 
 /** Chooses between a checkpoint, an autosave and nothing. It reads and writes nothing itself. */
@@ -43,7 +41,6 @@ export function decide(situation: Situation): Decision {
   const due = loss !== 'none' || followsRestore ? [] : situation.due
   const label = baseline ? (asked ?? baseline) : highestRisk(asked ? [asked, ...due] : due)
   if (label) {
-    if (situation.hasSkipped) return { kind: 'rescan' }
     const shares = label.trigger === 'destructive_op' && situation.isLastShareable && !hasChanged && loss === 'none'
     return { kind: shares ? 'share' : 'checkpoint', label }
   }

@@ -10,6 +10,7 @@ import type { ObjectReader } from '../../content/store/objects.ts'
 import type { LineCounter, Snapshot } from '../../content/store/snapshot.ts'
 import type { Capture } from './capture.ts'
 import { identify, type Label } from './label.ts'
+import { describeWaiting } from './waiting.ts'
 
 export const FRESH_COUNTER: LineCounter = { origin_sequence: null, carried: 0, total: 0, changed: false }
 
@@ -101,7 +102,7 @@ export class Drafts {
         head: now.head.commit,
         summary: null,
         loss: null,
-        warnings: now.warnings,
+        warnings: [...now.warnings, ...describeWaiting(now.waiting)],
       },
       record: {
         sequence: ++this.#sequence,
@@ -110,6 +111,7 @@ export class Drafts {
         rules: now.rules,
         has_extra: now.hasExtra,
         left_out_total: now.leftOutTotal,
+        ...(now.waiting && { waiting: now.waiting }),
         reflog_bytes: now.head.reflogBytes,
         counter: FRESH_COUNTER,
         retired_at: null,
@@ -164,7 +166,7 @@ export function captureOf({ tree, metadata, record }: Snapshot): Capture {
     head: { branch: metadata.branch, commit: metadata.head, reflogBytes: record.reflog_bytes },
     rules: record.rules,
     hasExtra: record.has_extra,
-    hasDeferred: false,
+    waiting: record.waiting,
     warnings: [],
   }
 }

@@ -3,29 +3,9 @@ import type { Metadata } from '../../../shared/snapshots.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
 import { withWarnings } from '../../content/store/snapshot.ts'
-import { missingFolder } from './capture.ts'
 import { prepareSave, save } from './save.ts'
 
 // The entry points for saving. Each decides for itself whether the off switches apply.
-
-/** Always saves, even with nothing changed and everything switched off. */
-export async function takeCheckpoint(project: Project, root: Root, text = ''): Promise<Metadata> {
-  const description = text.trim() || null
-  const reason = description?.split(/[\r\n]/)[0]?.slice(0, 200) ?? 'Manual checkpoint'
-  const { metadata } = await project.writes.run((lock) => {
-    root.recheck(null)
-    return save(project, root, lock, { label: { trigger: 'manual', reason, description } })
-  })
-  return metadata
-}
-
-/** Takes a new project's first snapshot, even if automatic saves are off. */
-export async function takeBaseline(project: Project, root: Root): Promise<void> {
-  await project.writes.run(async (lock) => {
-    if (root.isMissing()) throw missingFolder(project, root)
-    if (!root.newest() || project.offSwitch() === null) await save(project, root, lock)
-  })
-}
 
 /** A checkpoint if a trigger holds, an autosave if only the files have changed, and otherwise nothing. */
 export async function saveIfDue(project: Project, root: Root, { isIdle = false } = {}): Promise<void> {

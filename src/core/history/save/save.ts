@@ -10,16 +10,18 @@ import { EMPTY_REF, sameRef } from '../../content/store/folder.ts'
 import type { PackWriter } from '../../content/store/pack-writer.ts'
 import { refNameOf, type LineCounter, type Snapshot } from '../../content/store/snapshot.ts'
 import type { Batch, OpenBatch } from '../../content/store/store.ts'
-import { capture, missingFolder, type Capture } from './capture.ts'
+import { capture, missingFolder, type Capture, type CaptureOptions } from './capture.ts'
 import { decide } from './decide.ts'
 import { updateDeletions } from './deletions.ts'
 import { captureOf, compare, Drafts, type Comparison } from './draft.ts'
 import { AUTOSAVE, type Label } from './label.ts'
 import { retireSurplus } from './retention-policy.ts'
 import { missingFolderLoss, NO_FINDINGS, trackLosses, type LossFindings } from './track-losses.ts'
-import { restartLineCount, continueLineCount, dueLabels, withCounter } from './triggers.ts'
+import { restartLineCount, continueLineCount, dueForNewData, dueLabels, withCounter } from './triggers.ts'
+import { reviewUnsaved } from './unsaved.ts'
+import { withoutWaiting } from './waiting.ts'
 
-interface SaveRequest {
+interface SaveRequest extends CaptureOptions {
   /** Without one, the triggers decide between a checkpoint, an autosave and nothing. */
   readonly label?: Label
   /** Names the autosave, if that is what the triggers decide on. */
@@ -28,12 +30,8 @@ interface SaveRequest {
   readonly afterRestore?: boolean
   /** Paths that are about to be restored. What they lack is not marked as a loss. */
   readonly restoring?: PathSet | undefined
-  /** Nobody is waiting, so an autosave may skip large files that keep changing. */
-  readonly isIdle?: boolean
   /** Saves only if something was lost since the last snapshot. */
   readonly onlyIfLost?: boolean
-  /** Left-out paths to save this once. */
-  readonly extra?: PathSet | undefined
 }
 
 /** A save that is drafted but not yet written. Disposing of it before `commit` saves nothing. */
@@ -51,7 +49,6 @@ interface Draft {
   /** Null if no snapshot is to be written. */
   readonly sinceLast: Comparison | null
   readonly findings: LossFindings
-  readonly hasDeferred: boolean
 }
 
 /** Saves a root, and returns the snapshot that now holds its files. */
@@ -96,15 +93,16 @@ export async function prepareSave(
 async function draftSave(project: Project, root: Root, batch: Batch, request: SaveRequest): Promise<Draft> {
   const { label: asked, afterRestore: followsRestore = false, onlyIfLost = false, restoring } = request
   const { objects } = batch
-  const now = await capture(project, root, batch, request.extra, request.isIdle)
+  const now = await capture(project, root, batch, request)
   const last = root.newest()
   const hasChanged = !last || !sameRef(last.tree, now.tree)
   const hasSwitched = last !== undefined && switchedBranch(findRepository(root.path), captureOf(last).head, now.head)
-  const { hasDeferred } = now
+  const unsaved = reviewUnsaved(project, root, batch, now)
   // Most saves find nothing. The last counter then still holds, and nothing needs comparing.
-  const isQuiet = last && !hasChanged && !hasSwitched && !asked && !missingFolderLoss(root, last)
+  const isQuiet =
+    last && !hasChanged && !hasSwitched && !asked && unsaved.lost.length === 0 && !missingFolderLoss(root, last)
   if (isQuiet && dueNow(project, root, root.lastCheckpoint(), last.record.counter, 0).length === 0)
-    return { snapshot: last, sinceLast: null, findings: NO_FINDINGS, hasDeferred }
+    return { snapshot: last, sinceLast: null, findings: NO_FINDINGS }
 
   const drafts = new Drafts(project, root)
   const sinceLast = await compare(project, objects, last?.tree ?? EMPTY_REF, now.tree)
@@ -115,6 +113,7 @@ async function draftSave(project: Project, root: Root, batch: Batch, request: Sa
         last,
         now,
         sinceLast,
+        unsaved,
         hasSwitched,
         followsRestore,
         restoring,
@@ -140,18 +139,16 @@ async function draftSave(project: Project, root: Root, batch: Batch, request: Sa
     asked,
     autosave: request.autosave,
     baseline: last ? undefined : { trigger: 'baseline', reason },
-    due: dueNow(project, root, previous, counter, files),
+    due: [...dueNow(project, root, previous, counter, files), ...dueForNewData(project.settings.values, previous, now)],
     isFolderGone: now.rootMode === null,
     hasChanged,
     hasSwitched,
     loss: findings.loss,
     followsRestore,
     onlyIfLost,
-    hasSkipped: hasDeferred,
     isLastShareable: isShareable(last, asked),
   })
 
-  if (decision.kind === 'rescan') return draftSave(project, root, batch, { ...request, isIdle: false })
   if ('label' in decision) {
     const snapshot =
       decision.kind === 'share' && last
@@ -159,12 +156,12 @@ async function draftSave(project: Project, root: Root, batch: Batch, request: Sa
         : withCounter(drafts.create(decision.label, now, sincePrevious), counter, restartsCount)
     // Do not report paths as newly left out if the last snapshot saved them only for one command.
     const news = last?.record.has_extra ? { ...sinceLast, newlyLeftOut: [] } : sinceLast
-    return { snapshot, sinceLast: news, findings, hasDeferred }
+    return { snapshot, sinceLast: news, findings }
   }
   if (decision.kind === 'refuse' || !latest) throw missingFolder(project, root)
   // Discard the findings of a skipped save: the next save finds the same changes again.
   const isPassedOver = onlyIfLost && findings.loss === 'none'
-  return { snapshot: latest, sinceLast: null, findings: isPassedOver ? NO_FINDINGS : findings, hasDeferred }
+  return { snapshot: latest, sinceLast: null, findings: isPassedOver ? NO_FINDINGS : findings }
 }
 
 function write(project: Project, root: Root, batch: OpenBatch, { snapshot, sinceLast, ...draft }: Draft): void {
@@ -180,7 +177,6 @@ function write(project: Project, root: Root, batch: OpenBatch, { snapshot, since
     reportFailure(project, root, error)
     throw error
   }
-  root.hasDeferred = draft.hasDeferred
   const hasRecovered = root.saveFailure.get() !== null && root.saveFailure.trySet(null)
   if (hasRecovered || draft.findings.checkpoints.size > 0) project.journal.changed()
   if (!sinceLast) return
@@ -202,7 +198,7 @@ function dueNow(
 
 /** Whether `last` can be reused for this command. One with warnings is reused only for the same command. */
 function isShareable(last: Snapshot | undefined, asked: Label | undefined): boolean {
-  if (last?.metadata.trigger !== 'destructive_op' || last.record.is_late) return false
+  if (last?.metadata.trigger !== 'destructive_op' || last.record.is_late || last.record.waiting) return false
   const { kind, pinned, loss, warnings, command } = last.metadata
   return kind === 'checkpoint' && !pinned && !loss && (warnings.length === 0 || command === asked?.cause?.command)
 }
@@ -214,7 +210,7 @@ function renamed(shared: Snapshot, { reason, cause }: Label, { warnings }: Captu
 function recordInActivity(
   project: Project,
   root: Root,
-  { metadata }: Snapshot,
+  { metadata, record }: Snapshot,
   { changes, newlyLeftOut }: Comparison,
 ): void {
   const where = { root: root.path, snapshot_id: metadata.id }
@@ -222,10 +218,13 @@ function recordInActivity(
     metadata.reason === AUTOSAVE.reason || (metadata.kind === 'autosave' && metadata.command !== null)
       ? `Autosaved ${counted(changes.length, 'changed file')}`
       : metadata.reason
-  const warning = metadata.warnings.length > 0 && ({ level: 'warning', detail: metadata.warnings.join(' ') } as const)
-  project.journal.record({ kind: metadata.kind, message, ...warning, ...where })
+  // Leave out what is said of waiting files, which stops being true when the snapshot is filled in.
+  const warnings = withoutWaiting(metadata.warnings, record.waiting)
+  const warning = warnings.length > 0 && ({ level: 'warning', detail: warnings.join(' ') } as const)
+  if (metadata.kind === 'checkpoint' || changes.length > 0 || !record.waiting || warning)
+    project.journal.record({ kind: metadata.kind, message, ...warning, ...where })
 
-  const dropped = newlyLeftOut.filter(([, { reason }]) => !isForeign(reason) && reason !== 'churning')
+  const dropped = newlyLeftOut.filter(([, { reason }]) => !isForeign(reason) && reason !== 'waiting')
   const [firstDropped] = dropped
   if (!firstDropped) return
   const title = `${dropped.length === 1 ? `\`${firstDropped[0]}\` is` : `${counted(dropped.length, 'path')} are`} no longer saved`

@@ -6,12 +6,23 @@ import { indexStampOf } from '../../base/git/tracked-files.ts'
 import { projectsFolder } from '../../content/project/layout.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
+import {
+  Allowance,
+  BULK_PACK_BYTES,
+  isBacklogShort,
+  OPEN_COST_BYTES,
+  Room,
+  type Needed,
+} from '../../content/scan/allowance.ts'
+import { ChangedFiles } from '../../content/scan/changed-files.ts'
 import { LookAhead } from '../../content/scan/look-ahead.ts'
-import type { BlobSink } from '../../content/scan/read-file.ts'
-import type { ScannedFolder } from '../../content/scan/scanned.ts'
+import { sinkInto } from '../../content/scan/read-file.ts'
+import { waitingFiles, type ScannedFolder } from '../../content/scan/scanned.ts'
 import { Scanner } from '../../content/scan/scanner.ts'
 import { Selection } from '../../content/scan/selection.ts'
+import { Suspects } from '../../content/scan/suspects.ts'
 import type { LeftOutReason } from '../../content/store/folder.ts'
+import type { Oid } from '../../content/store/objects.ts'
 import type { FileRules } from '../../content/store/snapshot.ts'
 import type { Batch } from '../../content/store/store.ts'
 
@@ -19,11 +30,9 @@ interface ScanRequest {
   readonly rules: FileRules
   readonly extra: PathSet | undefined
   readonly isIdle: boolean
+  readonly needed: Needed | undefined
   readonly warnings: Set<string>
 }
-
-/** Opening a file costs about as much as reading this much of it. */
-const OPEN_COST_BYTES = 8192
 
 /** Roots whose last scan took the watcher's events but was never committed. Their next scan must be a full one. */
 const unfinished = new WeakSet<Root>()
@@ -34,8 +43,9 @@ export async function scanRoot(
   root: Root,
   batch: Batch,
   request: ScanRequest,
-): Promise<{ folder: ScannedFolder; deferred: string[] }> {
+): Promise<ScannedFolder> {
   const { rules, extra, isIdle, warnings } = request
+  const needed = extra ? alsoNeeding(extra, request.needed) : request.needed
   const foreign = foreignFolders(project, root)
   const scannedPath = root.path
   const { objects } = batch
@@ -54,25 +64,37 @@ export async function scanRoot(
   const mayTrust = !unfinished.has(root) && !extra && earlier?.policy === facts.policy
   unfinished.add(root)
   const suspects = await tracker?.take()
+  if (suspects) suspectWaiting(suspects, earlier?.folder, !isIdle && isBacklogShort(earlier?.folder), needed)
   let readBytes = 0
-  const sink: BlobSink = {
-    add: (body) => {
-      const oid = objects.add('blob', body)
-      project.lines.note(oid, body)
-      readBytes += body.length + OPEN_COST_BYTES
-      return oid
-    },
-    addLarge: (sizeBytes, sample, pieces) => {
-      readBytes += sizeBytes
-      return objects.addLarge(sizeBytes, sample, pieces)
-    },
+  const onBlob = (oid: Oid, body: Buffer): void => {
+    project.lines.note(oid, body)
+    readBytes += body.length + OPEN_COST_BYTES
   }
-  const deferred = new Set<string>()
+  const allowance = new Allowance(new Room(project.store), () => objects.addedBytes, needed)
   const label = root.newest() ? 'Saving' : 'Taking the first snapshot'
   const work = { label, total_files: earlier?.folder.filesTotal ?? null, cancellable: true }
 
   const scanning = project.work.run(work, async ({ pacer, report }) => {
-    const scanner = (): Scanner =>
+    const pause = async (): Promise<void> => {
+      readBytes = Infinity
+      if (objects.unsealedBytes > BULK_PACK_BYTES) await objects.seal()
+      if (pacer.due) await pacer.pause()
+    }
+    const changedFiles = new ChangedFiles({
+      objects,
+      sink: (check) => sinkInto(objects, { onBlob, pause: check }),
+      pause,
+      scratchFolder: project.layout.folder,
+      allowance,
+      backlog: root.backlog,
+      churn: root.churn,
+      nowMs: () => project.clock.now(),
+      isAwaited: !isIdle,
+      earlier: earlier?.folder,
+      earlierIsStored,
+      last: root.newest(),
+    })
+    const scanner = (isStored: boolean): Scanner =>
       new Scanner({
         selection: new Selection({
           rules,
@@ -83,19 +105,21 @@ export async function scanRoot(
         }),
         globalIgnoreFile: project.globalIgnoreFile,
         objects,
-        sink,
-        earlierIsStored,
-        defers: (path, stats) =>
-          root.churn.defers(path, stats, project.clock.now(), isIdle) && Boolean(deferred.add(path)),
+        changedFiles,
+        earlierIsStored: isStored,
         tracker,
         trackedHasChanged: earlier?.indexStamp !== facts.indexStamp,
         pacer,
         onProgress: report,
-        onWarning: (warning) => warnings.add(warning),
       })
-    const first = scanner()
-    const found = await first.scan(scannedPath, earlier?.folder, mayTrust ? suspects : undefined)
-    return first.foundNewLink && mayTrust && suspects ? scanner().scan(scannedPath, found) : found
+    const first = scanner(earlierIsStored)
+    let found = await first.scan(scannedPath, earlier?.folder, mayTrust ? suspects : undefined)
+    if (first.foundNewLink && mayTrust && suspects) found = await scanner(true).scan(scannedPath, found)
+    const stragglers = allowance.hasStragglers ? allowance.admitStragglers(waitingFiles(found)) : []
+    if (stragglers.length === 0) return found
+    const again = new Suspects()
+    for (const path of stragglers) again.add(path)
+    return scanner(true).scan(scannedPath, found, again)
   })
   await Promise.allSettled([scanning])
   // Scan again if a worktree moved meanwhile: the scan may have failed, missed its files, or included them.
@@ -107,8 +131,32 @@ export async function scanRoot(
   batch.afterwards(() => {
     root.scanCache.set({ folder, packs: packNames(), ...facts }, readBytes)
     unfinished.delete(root)
+    if (!extra) noteBacklog(project, root, folder)
   })
-  return { folder, deferred: [...deferred] }
+  return folder
+}
+
+function alsoNeeding(paths: PathSet, needed: Needed | undefined): Needed {
+  return { ...needed, covers: (path, hasCopy) => paths.covers(path) || needed?.covers(path, hasCopy) === true }
+}
+
+/** Has the scan look again at the waiting files that it may now read. */
+function suspectWaiting(
+  suspects: Suspects,
+  earlier: ScannedFolder | undefined,
+  readsAll: boolean,
+  needed: Needed | undefined,
+): void {
+  if (!readsAll && !needed) return
+  for (const { path, name, folder } of waitingFiles(earlier))
+    if (readsAll || needed?.covers(path, folder.entries.has(name))) suspects.add(path)
+}
+
+function noteBacklog(project: Project, root: Root, folder: ScannedFolder): void {
+  if (!root.backlog.noteScan(folder)) return
+  // Write the scan first: the copies are all that keeps the next process from reading those files again.
+  if (folder.waitingTotal === 0 && root.scanCache.persist({ isUrgent: true })) root.backlog.forgetCopies()
+  project.journal.changed()
 }
 
 function foreignFolders(project: Project, root: Root): Map<string, LeftOutReason> {

@@ -52,6 +52,17 @@ export function dueLabels(settings: Settings, counters: Counters): Label[] {
   return labels
 }
 
+const MANY_NEW_FILES = 5000
+
+/** A checkpoint for a dataset's arrival. Without one, each later save would compare all of its files again. */
+export function dueForNewData(settings: Settings, previous: Snapshot | undefined, now: Capture): Label[] {
+  if (!now.waiting || !previous || !settings['triggers.file_changes.enabled']) return []
+  const before = previous.metadata.files_total + previous.record.left_out_total
+  const arrived = now.filesTotal + now.leftOutTotal - before
+  if (arrived < Math.max(MANY_NEW_FILES, before / 2)) return []
+  return [{ trigger: 'file_changes', reason: counted(arrived, 'new file') }]
+}
+
 /** The label with the highest risk score. Among equals, the first wins. */
 export function highestRisk(labels: readonly Label[]): Label | undefined {
   return labels.toSorted((a, b) => TRIGGERS[b.trigger].riskScore - TRIGGERS[a.trigger].riskScore)[0]

@@ -1,0 +1,158 @@
+import { roomForLargeData } from '../store/room.ts'
+import type { ScannedFolder, WaitingFile } from './scanned.ts'
+
+const MB = 1024 * 1024
+const SMALL_FILE_BYTES = MB
+/** Opening a file costs about as much as reading this much of it. */
+export const OPEN_COST_BYTES = 8192
+
+/** Large content is published in packs of this size, so that a kill loses little work. */
+export const BULK_PACK_BYTES = 128 * MB
+
+/** How much one save reads of new files that may be source code, and of all other content. */
+const SOURCE_BYTES = 256 * MB
+const DATA_BYTES = 64 * MB
+/** What it then reads of the small files that came too late in the walk. */
+const STRAGGLER_BYTES = 16 * MB
+/** Small files such as `.env` are saved up to this much, however full the disk is. */
+const ALWAYS_BYTES = 4 * MB
+
+/** A new or changed file, as far as the allowance is concerned. */
+export interface Claim {
+  readonly path: string
+  /** How much there is to read. */
+  readonly bytes: number
+  readonly ignored: boolean
+  readonly hasEarlierCopy: boolean
+  /** The backlog has it already, or it changes too often to read now. */
+  readonly isPutOff: boolean
+  readonly isTracked: () => boolean
+}
+
+/** Files that a save reads whatever their size, since what follows it depends on their latest bytes. */
+export interface Needed {
+  readonly covers: (path: string, hasEarlierCopy: boolean) => boolean
+  /** In real time. After it, they wait like any others. */
+  readonly untilMs?: number
+}
+
+export const isSource = ({ bytes, ignored }: Pick<Claim, 'bytes' | 'ignored'>): boolean =>
+  bytes <= SMALL_FILE_BYTES && !ignored
+
+/** Whether one save could read all that waits. If not, it leaves that to the backlog. */
+export function isBacklogShort(scan: ScannedFolder | undefined): boolean {
+  return !scan || scan.waitingBytes + scan.waitingTotal * OPEN_COST_BYTES <= DATA_BYTES
+}
+
+/** The room that is left on the store's disk. Source code and restores may use most of what other content leaves free. */
+export class Room {
+  readonly #store: { readonly folder: string }
+  #measured: { readonly data: number; readonly reserve: number } | undefined
+
+  constructor(store: { readonly folder: string }) {
+    this.#store = store
+  }
+
+  /** Whether the store may grow by this much from when it was first asked. */
+  allows(addedBytes: number, mayUseReserve: boolean): boolean {
+    this.#measured ??= {
+      data: roomForLargeData(this.#store),
+      reserve: roomForLargeData(this.#store, { isForRestore: true }),
+    }
+    return addedBytes <= (mayUseReserve ? this.#measured.reserve : this.#measured.data)
+  }
+}
+
+/** Decides which changed files one save reads. The others wait, so that large data holds up no agent. */
+export class Allowance {
+  readonly #room: Room
+  readonly #needed: Needed | undefined
+  readonly #addedBytes: () => number
+  #sourceBytes = SOURCE_BYTES
+  #dataBytes = DATA_BYTES
+  #stragglers: ReadonlySet<string> = new Set()
+  /** Why the file that is being read was let in. */
+  #admitted: 'always' | 'source' | 'data' | 'needed' = 'always'
+  /** Whether a small file was refused only because others had used the allowance up. */
+  hasStragglers = false
+
+  /** `addedBytes` tells how much this save has added to the store. */
+  constructor(room: Room, addedBytes: () => number, needed: Needed | undefined) {
+    this.#room = room
+    this.#addedBytes = addedBytes
+    this.#needed = needed
+  }
+
+  admits(claim: Claim): boolean {
+    const { path, bytes, hasEarlierCopy } = claim
+    const isSmall = bytes <= SMALL_FILE_BYTES
+    this.#admitted = 'always'
+    if (isSource(claim) && hasEarlierCopy) return true
+
+    // How much a new version adds shows only while it is read, and `mustStop` watches that.
+    const grownBytes = this.#addedBytes() + (hasEarlierCopy && !isSmall ? 1 : bytes)
+    const fits = (mayUseReserve: boolean): boolean =>
+      (isSmall && grownBytes <= ALWAYS_BYTES) || this.#room.allows(grownBytes, mayUseReserve)
+    const costBytes = bytes + OPEN_COST_BYTES
+    const isTaken =
+      this.#stragglers.has(path) ||
+      (!claim.isPutOff && costBytes <= (isSource(claim) ? this.#sourceBytes : this.#dataBytes))
+    if (isTaken && fits(isSource(claim))) {
+      if (isSource(claim)) this.#sourceBytes -= costBytes
+      else this.#dataBytes -= costBytes
+      this.#admitted = isSource(claim) ? 'source' : 'data'
+      return true
+    }
+    if (isSource(claim) && claim.isTracked()) return true
+    if (this.#needed?.covers(path, hasEarlierCopy) && !this.#isLate() && fits(true)) {
+      this.#admitted = 'needed'
+      return true
+    }
+    this.hasStragglers ||= isSmall && !claim.isPutOff
+    return false
+  }
+
+  /** Whether to break off the large file that is being read. */
+  mustStop(path: string): boolean {
+    const isNeeded = this.#admitted === 'needed' || this.#needed?.covers(path, true) === true
+    return (this.#admitted === 'needed' && this.#isLate()) || !this.#room.allows(this.#addedBytes(), isNeeded)
+  }
+
+  /** Lets in some of the small files that wait, and returns their paths. Those in the lightest folders go first. */
+  admitStragglers(waiting: Iterable<WaitingFile>): string[] {
+    const small = [...waiting].filter(({ bytes }) => bytes <= SMALL_FILE_BYTES)
+    const files = small.map(({ path, bytes }) => ({ path, names: path.split('/'), costBytes: bytes + OPEN_COST_BYTES }))
+    const chosen = shareOut(files, 0, STRAGGLER_BYTES).map(({ path }) => path)
+    this.#stragglers = new Set(chosen)
+    return chosen
+  }
+
+  #isLate(): boolean {
+    return Date.now() > (this.#needed?.untilMs ?? Infinity)
+  }
+}
+
+interface Candidate {
+  readonly path: string
+  readonly names: readonly string[]
+  readonly costBytes: number
+}
+
+const costOf = (files: readonly Candidate[]): number => files.reduce((sum, { costBytes }) => sum + costBytes, 0)
+
+/** Shares a budget among a folder's entries, so that a dataset cannot crowd out the note that lies beside it. */
+function shareOut(files: readonly Candidate[], depth: number, budgetBytes: number): readonly Candidate[] {
+  if (costOf(files) <= budgetBytes) return files
+  if (files.length === 1 || budgetBytes < OPEN_COST_BYTES) return []
+  const entries = Array.from(Map.groupBy(files, ({ names }) => names[depth]).values(), (group) => ({
+    group,
+    costBytes: costOf(group),
+  })).toSorted((a, b) => a.costBytes - b.costBytes)
+  let leftBytes = budgetBytes
+  return entries.flatMap(({ group }, index) => {
+    const shareBytes = group.length === 1 ? leftBytes : leftBytes / (entries.length - index)
+    const taken = shareOut(group, depth + 1, shareBytes)
+    leftBytes -= costOf(taken)
+    return taken
+  })
+}
