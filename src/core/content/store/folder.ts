@@ -60,14 +60,14 @@ export interface Folder {
 
 export const EMPTY_FOLDER: Folder = { entries: new Map(), leftOut: new Map() }
 
-interface Notes {
+export interface Notes {
   readonly modes: readonly (readonly [name: string, octal: string])[]
   readonly ignored: readonly string[]
   readonly left_out: readonly (readonly [name: string, details: LeftOut])[]
   readonly stale?: readonly (readonly [name: string, time: string])[]
 }
 
-const NOTES_FILE = 'notes.json'
+export const NOTES_FILE = 'notes.json'
 const USUAL_MODES: Readonly<Record<string, number>> = {
   [GIT_MODES.file]: 0o644,
   [GIT_MODES.executable]: 0o755,
@@ -107,7 +107,7 @@ function byName<T>(items: Iterable<readonly [string, T]>): (readonly [string, T]
 }
 
 /** The prefix stops a subfolder's notes from colliding with `notes.json`. */
-const subfolderNotesName = (stored: string): string => `in-${stored}`
+export const subfolderNotesName = (stored: string): string => `in-${stored}`
 
 const REMEMBERED_ENTRIES = 30_000
 const parsed = new WeakMap<object, LruCache<Folder>>()

@@ -1,17 +1,9 @@
 import { childPath } from '../../base/files/paths.ts'
-import type { LeftOut, TreeRef } from './folder.ts'
+import { NOTES_FILE, subfolderNotesName, type LeftOut, type Notes, type TreeRef } from './folder.ts'
 import { readTree } from './git-objects.ts'
 import { LruCache } from './lru-cache.ts'
 import type { ObjectReader } from './objects.ts'
 import { originalName } from './stored-names.ts'
-
-const NOTES_FILE = 'notes.json'
-const SUBFOLDER_PREFIX = 'in-'
-
-interface Notes {
-  readonly left_out: Omissions['leftOut']
-  readonly stale?: Omissions['stale']
-}
 
 /** What a tree does not hold as it was on disk. */
 interface Omissions {
@@ -32,7 +24,7 @@ export function omissionsOf(reader: ObjectReader, { notes }: Pick<TreeRef, 'note
       const { left_out, stale = [] } = JSON.parse(reader.read(oid).body.toString()) as Notes
       return { leftOut: left_out.filter(([, { reason }]) => reason !== 'waiting'), stale }
     }
-    const folder = originalName(name.slice(SUBFOLDER_PREFIX.length))
+    const folder = originalName(name.slice(subfolderNotesName('').length))
     const { leftOut, stale } = omissionsOf(reader, { notes: oid })
     return {
       leftOut: leftOut.map(([path, details]) => [childPath(folder, path), details]),
