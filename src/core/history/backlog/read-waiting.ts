@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import { looksLikeDatabase } from '../../base/files/databases.ts'
 import { absolutePath, isPathFault, lstatOrNull } from '../../base/files/paths.ts'
 import { Pacer } from '../../base/pacer.ts'
@@ -13,6 +14,8 @@ import { scannedFile, type WaitingFile } from '../../content/scan/scanned.ts'
 import { LARGE_OBJECT_BYTES } from '../../content/store/objects.ts'
 import { PackWriter } from '../../content/store/pack-writer.ts'
 import type { ReadyFile } from './fill-in.ts'
+
+const TICK_MS = 30
 
 export interface ReadOptions {
   /** Set if the caller does not hold the write lock. Saves then go first. */
@@ -123,6 +126,8 @@ class WaitingReader {
     if (!this.#fits(earlier.size > 0 && bytes > LARGE_OBJECT_BYTES ? 1 : bytes, isSource(file)))
       return this.#passOver('tooLarge')
 
+    // A copy that is read in the same clock tick as the last write cannot be told from an outdated one.
+    if (onDisk.values().some(({ ctimeMs }) => Math.abs(Date.now() - ctimeMs) < TICK_MS)) await sleep(TICK_MS)
     const [startedMs, addedBefore] = [performance.now(), writer.addedBytes]
     const sink = sinkInto(writer, {
       onBlob: (oid, body) => lines.note(oid, body),
