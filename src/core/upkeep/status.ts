@@ -7,12 +7,14 @@ import type {
   ProjectSummary,
   RootStatus,
   RootSummary,
+  Waiting,
 } from '../../shared/projects.ts'
 import { describeSettingsProblem } from '../../shared/settings.ts'
 import { missedSaveProblem } from '../activity/guard/missed-saves.ts'
 import { isoTime } from '../base/clock.ts'
 import type { Project } from '../content/project/project.ts'
 import type { Root } from '../content/project/root.ts'
+import { noRoomProblem } from '../history/backlog/no-room.ts'
 import { gitDamageProblems } from '../history/git-history/damage.ts'
 import { damageProblem } from '../history/integrity/check-store.ts'
 import { describeHeld } from '../history/loss/account.ts'
@@ -35,6 +37,8 @@ function rootProblems(project: Project, root: Root): Problem[] {
   const problems: Problem[] = []
   const failure = root.isMissing() ? null : root.saveFailure.get()
   if (failure) problems.push({ kind: 'save', message: `The last save failed: ${failure.message}`, hint: failure.hint })
+  const noRoom = root.isMissing() ? null : noRoomProblem(project, root)
+  if (noRoom) problems.push(noRoom)
   const pipeline = root.pipelineProblem.get()
   if (pipeline)
     problems.push({ kind: 'pipeline', message: pipeline, hint: 'No stage or sprint is followed until it is fixed.' })
@@ -86,6 +90,13 @@ function stateOf(project: Project, problems: readonly Problem[], offSwitch: OffS
   return problems.length > 0 ? 'needs_attention' : 'protected'
 }
 
+function waitingIn(roots: readonly Root[]): Waiting {
+  return roots
+    .map((root) => root.backlog.totals())
+    .filter(({ files }, index) => files > 0 && !roots[index]?.isMissing())
+    .reduce((sum, { files, bytes }) => ({ files: sum.files + files, bytes: sum.bytes + bytes }), { files: 0, bytes: 0 })
+}
+
 /** `hostProblems` are those that only the process around the project knows, such as a failing watcher. */
 export function summarizeProject(project: Project, hostProblems: readonly Problem[] = []): ProjectSummary {
   const removed = project.removedRoots().toSorted((a, b) => (b.removedAtMs ?? 0) - (a.removedAtMs ?? 0))
@@ -98,6 +109,7 @@ export function summarizeProject(project: Project, hostProblems: readonly Proble
     ...roots.flatMap((root) => (root.isMissing() ? [] : unsavedProblems(project, root))),
   ]
   const offSwitch = project.offSwitch()
+  const waiting = waitingIn(roots)
   return {
     id: project.id,
     name: project.name,
@@ -110,6 +122,7 @@ export function summarizeProject(project: Project, hostProblems: readonly Proble
     problems,
     attention: project.attention.get(),
     work: project.work.current,
+    ...(waiting.files > 0 && { waiting }),
   }
 }
 

@@ -15,6 +15,7 @@ import type { Snapshot } from '../../content/store/snapshot.ts'
 import { withCapture } from '../save/capture.ts'
 import { saveIfDue } from '../save/requests.ts'
 import { fillIn } from './fill-in.ts'
+import { reportNoRoom } from './no-room.ts'
 import { inReadingOrder, readWaiting } from './read-waiting.ts'
 
 /** What has been read joins the snapshots this often, unless that would take over a tenth of the time. */
@@ -103,8 +104,10 @@ class Pass {
       if (this.#mustStop()) return
       const { busy, tooLarge } = this.#passedOver
       const restMs = tooLarge > 0 ? REST.noRoomMs : busy > 0 ? REST.busyMs : REST.usualMs
+      const isNewlyShort = tooLarge > 0 && !root.backlog.lacksRoom
       // A new process does not know which files keep changing, so a long pass is followed by a long rest.
       root.backlog.rest(Math.max(restMs, Math.min(5 * (performance.now() - startedMs), MINUTE_MS)), tooLarge > 0)
+      if (isNewlyShort) reportNoRoom(project, root)
       if (root.backlog.lacksRoom !== lackedRoom) project.journal.changed()
       if (!this.#awaited && project.store.sizeBytes() - sizeBefore > NOTABLE_BYTES) this.#recordSaved()
     } catch (error) {
