@@ -103,6 +103,7 @@ export class RootWatch {
     this.#project = project
     this.#root = root
     this.path = root.path
+    root.folderMeasures.onChange = () => this.touch()
   }
 
   /** Starts with a scan, which finds what changed while nobody watched, and which folders not to watch. */

@@ -20,7 +20,7 @@ import { removeAll } from '../../base/files/remove.ts'
 import type { Pacer } from '../../base/pacer.ts'
 import { tryLock } from '../../base/state/lock.ts'
 import type { Project } from '../../content/project/project.ts'
-import { looksBuilt } from '../../content/scan/generated.ts'
+import { mayBeBuilt } from '../../content/scan/generated.ts'
 import { sameContent, walkLeftOut, type FileEntry } from '../../content/store/folder.ts'
 import type { ObjectDatabase } from '../../content/store/object-database.ts'
 import { createFile, createLink } from '../../history/restore/create-entry.ts'
@@ -144,7 +144,7 @@ export class ScratchCopy {
       createLink(target, this.#at(path), process.platform)
     } else {
       await createFile(this.#objects, this.#at(path), entry)
-      const time = new Date(Date.now() - (looksBuilt(path, entry.ignored) ? BUILT_BACKDATE_MS : BACKDATE_MS))
+      const time = new Date(Date.now() - (mayBeBuilt(path, entry.ignored) ? BUILT_BACKDATE_MS : BACKDATE_MS))
       fs.utimesSync(file, time, time)
     }
     this.#written.set(path, { entry, stamp: stampOf(fs.lstatSync(file)) })

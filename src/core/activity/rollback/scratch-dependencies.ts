@@ -7,7 +7,8 @@ import type { Pacer } from '../../base/pacer.ts'
 import type { LeftOut } from '../../content/store/folder.ts'
 import type { Relocation } from './scratch-environment.ts'
 
-export const DEPENDENCY_FOLDER = /(^|\/)(node_modules|bower_components|vendor|Pods|\.yarn)(\/|$)/
+export const DEPENDENCY_FOLDER =
+  /(^|\/)(node_modules|bower_components|vendor|Pods|\.yarn|lib(64)?\/python\d[\d.]*t?|site-packages)(\/|$)/
 /** What tools keep in node_modules about the project's own files. */
 const TOOL_CACHE = /^\.(cache|vite|vite-temp|vitest|tmp|astro)$/
 /** Launchers and editable installs hold the project's absolute path. */

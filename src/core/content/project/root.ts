@@ -1,11 +1,13 @@
 import { readdirSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { z } from 'zod'
+import type { Clock } from '../../base/clock.ts'
 import { lstatOrNull } from '../../base/files/paths.ts'
 import { findRepository, NO_HEAD, readHead, type Head } from '../../base/git/repository.ts'
 import type { StateDatabase, StateValue, Stored } from '../../base/state/state-database.ts'
 import { Backlog } from '../scan/backlog.ts'
 import { Churn } from '../scan/churn.ts'
+import { FolderMeasures } from '../scan/folder-measures.ts'
 import { ScanCache } from '../scan/scan-cache.ts'
 import { modeOf } from '../scan/scanned.ts'
 import type { ChangeTracker } from '../scan/suspects.ts'
@@ -25,6 +27,7 @@ interface RootParts {
   readonly layout: ProjectLayout
   readonly state: StateDatabase
   readonly store: Store
+  readonly clock: Clock
   readonly followWorktrees: (depth: Depth) => void
 }
 
@@ -48,6 +51,7 @@ export class Root {
   changes: ChangeTracker | null = null
   readonly churn = new Churn()
   readonly backlog: Backlog
+  readonly folderMeasures: FolderMeasures
   readonly #isMountPoint: StateValue<boolean>
   readonly #store: Store
   readonly #parts: RootParts
@@ -60,6 +64,7 @@ export class Root {
     this.#store = parts.store
     this.scanCache = new ScanCache(parts.layout.scanCache(id))
     this.backlog = new Backlog(parts.state, id, parts.layout.copies(id))
+    this.folderMeasures = new FolderMeasures(this, parts.state, parts.clock)
     this.tasksCounted = parts.state.value(`${id}/tasks_counted`, z.number(), 0)
     this.stage = parts.state.value(`${id}/stage`, z.string().nullable(), null)
     this.pipelineProblem = parts.state.value(`${id}/pipeline_problem`, z.string().nullable(), null)

@@ -1,4 +1,4 @@
-import { opendirSync, readdirSync } from 'node:fs'
+import { opendirSync } from 'node:fs'
 import { normalize } from 'node:path'
 import { listNames, osPath } from '../../base/files/names.ts'
 import { lstatOrNull } from '../../base/files/paths.ts'
@@ -21,13 +21,8 @@ export interface FolderLimits extends FolderTotals {
 /** A count of this many entries takes a few milliseconds. */
 export const QUICK_ENTRIES = 2000
 
-/** `quick` gives up at a long listing. `names` sizes only the first entries, and counts the rest by name. */
-type Depth = 'quick' | 'names' | 'sizes'
-
 interface OpenFolder extends Parent {
   readonly path: string
-  /** Set if the listing tells which entries are folders, so that the others need no `lstat`. */
-  readonly subfolders: ReadonlySet<string> | undefined
   next: number
 }
 
@@ -40,15 +35,16 @@ export class Count {
   readonly #rootPath: string
   readonly #limits: FolderLimits
   readonly #exclude: Patterns
-  readonly #depth: Depth
+  /** A quick count gives up at a long listing. */
+  readonly #isQuick: boolean
   readonly #open: OpenFolder[] = []
   #hasSkipped = false
 
-  constructor(rootPath: string, path: string, limits: FolderLimits, depth: Depth) {
+  constructor(rootPath: string, path: string, limits: FolderLimits, { isQuick } = { isQuick: false }) {
     this.#rootPath = rootPath
     this.#limits = limits
     this.#exclude = new Patterns(limits.exclude)
-    this.#depth = depth
+    this.#isQuick = isQuick
     this.#enter(path)
   }
 
@@ -59,7 +55,7 @@ export class Count {
   /** Counts one more entry. False once there is none. */
   step(): boolean {
     const folder = this.#open.at(-1)
-    if (!folder || (this.#depth === 'quick' && this.#hasSkipped)) return false
+    if (!folder || this.#hasSkipped) return false
     const name = folder.names[folder.next++]
     if (name === undefined) this.#open.pop()
     else this.#count(folder, name)
@@ -68,12 +64,11 @@ export class Count {
 
   #count(folder: OpenFolder, name: string): void {
     const [path, absolutePath] = [`${folder.path}/${name}`, `${folder.absolutePath}/${name}`]
-    const isByName = ++this.entries > QUICK_ENTRIES && folder.subfolders?.has(name) === false
-    this.#hasSkipped ||= isByName
+    this.entries++
     try {
-      const stats = isByName ? undefined : lstatOrNull(absolutePath)
+      const stats = lstatOrNull(absolutePath)
       if (stats === null) return
-      if (!stats?.isDirectory()) return this.#addFile(path, stats?.size ?? 0)
+      if (!stats.isDirectory()) return this.#addFile(path, stats.size)
       const isElsewhere = name === '.git' || this.#limits.foreign.includes(normalize(absolutePath))
       if (!isElsewhere && !isInToolsPlace(folder, name, true) && !this.#exclude.matches(path, true)) this.#enter(path)
     } catch {
@@ -92,26 +87,16 @@ export class Count {
   #enter(path: string): void {
     const absolutePath = `${this.#rootPath}/${path}`
     try {
-      if (this.#depth === 'quick' && hasLongListing(absolutePath)) {
+      if (this.#isQuick && hasLongListing(absolutePath)) {
         this.#hasSkipped = true
         return
       }
-      const listing =
-        this.#depth === 'names'
-          ? listWithTypes(absolutePath)
-          : { names: listNames(absolutePath), subfolders: undefined }
-      const folder = { path, absolutePath, ...listing, next: 0 }
+      const folder = { path, absolutePath, names: listNames(absolutePath), next: 0 }
       if (!isMarkedGenerated(folder, true)) this.#open.push(folder)
     } catch {
       // As above.
     }
   }
-}
-
-function listWithTypes(folder: string): Pick<OpenFolder, 'names' | 'subfolders'> {
-  const entries = readdirSync(osPath(folder), { withFileTypes: true })
-  const subfolders = new Set(entries.filter((entry) => entry.isDirectory()).map(({ name }) => name))
-  return { names: entries.map(({ name }) => name), subfolders }
 }
 
 /** Reads only the start of a listing, since the whole of a huge one takes long. */

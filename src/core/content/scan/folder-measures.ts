@@ -15,7 +15,7 @@ export interface FolderMeasure extends FolderTotals {
 const MOST_ENTRIES = 1_000_000
 const VALID_MS = 10 * MINUTE_MS
 /** A folder that keeps changing is counted no more often than this. */
-const REST_MS = MINUTE_MS
+const REST = { leastMs: 10_000, perFileMs: 0.5 }
 /** Long enough for a hook's own process to have ended. */
 const START_DELAY_MS = 2000
 
@@ -42,7 +42,7 @@ const recordSchema = z.object({
 })
 type MeasureRecord = Stored<typeof recordSchema>
 
-export function isOver(totals: FolderTotals, limits: FolderTotals): boolean {
+function isOver(totals: FolderTotals, limits: FolderTotals): boolean {
   return totals.files > limits.files || totals.bytes > limits.bytes
 }
 
@@ -52,7 +52,8 @@ export class FolderMeasures {
   readonly #clock: Clock
   readonly #records: StateValue<readonly MeasureRecord[]>
   #timer: NodeJS.Timeout | undefined
-  #refreshing: Promise<void> | undefined
+  /** Called when a count outside a scan changes a measure. */
+  onChange: (() => void) | undefined
 
   constructor(root: { readonly id: string; readonly path: string }, state: StateDatabase, clock: Clock) {
     this.#root = root
@@ -75,44 +76,42 @@ export class FolderMeasures {
       return false
     }
     const mtime_ms = this.#mtimeOf(path)
-    if (mtime_ms !== record.mtime_ms || (this.#isDue(record, REST_MS) && !this.#timer)) {
+    const isDue = this.#dueInMs(record) <= 0
+    if (mtime_ms !== record.mtime_ms || (isDue && !this.#timer)) {
       const count = this.#countQuickly(path, limits)
       if (!count.isPartial) return this.#keep(path, count, limits, mtime_ms)
       this.#replace(path, { ...record, mtime_ms, is_doubted: true })
     }
-    if (record.is_doubted || mtime_ms !== record.mtime_ms || this.#isDue(record, REST_MS)) this.#refreshLater()
+    if (record.is_doubted || mtime_ms !== record.mtime_ms || isDue) this.#refreshLater()
     return true
   }
 
-  /**
-   * Whether a folder that no scan has entered is over the limits. Only its first entries are sized: the rest are
-   * counted by name, which keeps a scan out of millions of files. The scan itself finds the bytes.
-   */
+  /** Whether the first entries of a folder that the last scan did not enter are over the limits already. */
   isNewAndOver(path: string, limits: FolderLimits): boolean {
     const mtimeMs = this.#mtimeOf(path)
-    let count = this.#countQuickly(path, limits)
-    if (count.isPartial && !isOver(count.toSave, limits)) {
-      count = new Count(this.#root.path, path, limits, 'names')
-      while (!isOver(count.toSave, limits) && count.step());
-    }
+    const count = this.#countQuickly(path, limits)
     return isOver(count.toSave, limits) && this.#keep(path, count, limits, mtimeMs)
   }
 
-  /** Records that a scan found a folder to be over the limits. */
-  noteOver(path: string, { files, bytes }: FolderTotals, limits: FolderLimits): void {
-    this.#keep(
-      path,
-      { all: { files, bytes }, toSave: { files, bytes }, entries: files, isPartial: false },
-      limits,
-      this.#mtimeOf(path),
-    )
+  /** Whether what a scan has found in a folder is over the limits. A scan stops counting at the limit on files. */
+  noteScan(path: string, found: FolderTotals, limits: FolderLimits): boolean {
+    const count = { all: found, toSave: found, entries: 0, isPartial: found.files > limits.files }
+    return isOver(found, limits) && this.#keep(path, count, limits, this.#mtimeOf(path))
+  }
+
+  /** Has every folder counted again soon, since a command may have changed something deep inside. */
+  doubt(): void {
+    const records = this.#records.get()
+    if (records.every(({ is_doubted }) => is_doubted)) return
+    this.#records.trySet(records.map((record) => ({ ...record, is_doubted: true })))
+    this.#refreshLater()
   }
 
   /** Counts a whole folder, letting other work run meanwhile. */
   async measure(path: string): Promise<FolderMeasure> {
     const [record, mtimeMs, pacer] = [this.#find(path), this.#mtimeOf(path), new Pacer()]
     const limits = record?.limits ?? NO_LIMITS
-    const count = new Count(this.#root.path, path, limits, 'sizes')
+    const count = new Count(this.#root.path, path, limits)
     while ((count.entries < MOST_ENTRIES || !isOver(count.toSave, limits)) && count.step())
       if (pacer.due) await pacer.pause()
     if (record && isDeepStrictEqual(this.#find(path)?.limits, limits)) this.#keep(path, count, limits, mtimeMs)
@@ -120,33 +119,38 @@ export class FolderMeasures {
   }
 
   /** Counts the folders whose measure is out of date. The next scan saves any that is now within the limits. */
-  refresh(restMs = 0): Promise<void> {
-    this.#refreshing ??= this.#refreshDue(restMs).finally(() => (this.#refreshing = undefined))
-    return this.#refreshing
+  async refresh(): Promise<void> {
+    await this.#refreshWhere((record) => record.is_doubted || this.#dueInMs(record) <= 0)
   }
 
-  async #refreshDue(restMs: number): Promise<void> {
-    for (const record of this.#records.get()) {
-      if (!lstatOrNull(`${this.#root.path}/${record.path}`)) this.#replace(record.path, undefined)
-      else if (this.#isDue(record, restMs)) await this.measure(record.path)
+  async #refreshWhere(isDue: (record: MeasureRecord) => boolean): Promise<void> {
+    for (const { path } of this.#records.get().filter(isDue)) {
+      const before = this.get(path)
+      await this.measure(path)
+      if (!isDeepStrictEqual(before, this.get(path))) this.onChange?.()
     }
   }
 
   #refreshLater(): void {
-    this.#timer ??= setTimeout(() => {
-      // It fails if the project has been closed meanwhile. The measures then stay due.
-      void this.refresh(REST_MS)
-        .catch(() => undefined)
-        .finally(() => (this.#timer = undefined))
-    }, START_DELAY_MS).unref()
+    const waits = this.#records.get().map((record) => this.#dueInMs(record))
+    const refresh = async (): Promise<void> => {
+      try {
+        await this.#refreshWhere((record) => this.#dueInMs(record) <= START_DELAY_MS)
+      } catch {
+        // The project has been closed meanwhile. The measures stay due.
+      }
+      this.#timer = undefined
+    }
+    this.#timer ??= setTimeout(() => void refresh(), Math.max(START_DELAY_MS, Math.min(VALID_MS, ...waits))).unref()
   }
 
-  #isDue({ counted_at_ms, is_doubted }: MeasureRecord, restMs: number): boolean {
-    return Math.abs(this.#clock.now() - counted_at_ms) >= (is_doubted ? restMs : VALID_MS)
+  #dueInMs({ counted_at_ms, is_doubted, files }: MeasureRecord): number {
+    const validMs = is_doubted ? Math.min(VALID_MS, REST.leastMs + files * REST.perFileMs) : VALID_MS
+    return validMs - Math.abs(this.#clock.now() - counted_at_ms)
   }
 
   #countQuickly(path: string, limits: FolderLimits): Count {
-    const count = new Count(this.#root.path, path, limits, 'quick')
+    const count = new Count(this.#root.path, path, limits, { isQuick: true })
     while (count.entries < QUICK_ENTRIES && count.step());
     return count
   }

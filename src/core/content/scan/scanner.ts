@@ -49,6 +49,8 @@ function tooManyFiles(): BelayError {
 export class Scanner {
   readonly #options: ScanOptions
   #doneFiles = 0
+  /** Inside an ignored folder, the count of files at which it is over its limit, and the scan turns back. */
+  #stopAtFiles = Infinity
   #ahead: LookAhead | null = null
 
   constructor(options: ScanOptions) {
@@ -95,6 +97,7 @@ export class Scanner {
     let index = -1
     for (const name of place.names) {
       index++
+      if (this.#doneFiles > this.#stopAtFiles) break
       if (suspects && !databases.has(name) && this.#carriesOver(visit, suspects, name)) continue
       if (pacer.due) {
         this.#options.onProgress(this.#doneFiles)
@@ -227,11 +230,13 @@ export class Scanner {
   }
 
   async #subfolder(
-    { place: outer, suspects }: Visit,
+    visit: Visit,
     name: string,
     { mode, matched }: { readonly mode: number; readonly matched: number },
     known: ScannedEntry | undefined,
+    isSecondLook = false,
   ): Promise<Finding> {
+    const { place: outer, suspects } = visit
     const absolutePath = `${outer.absolutePath}/${name}`
     const path = childPath(outer.path, name)
     const { tracker, selection } = this.#options
@@ -248,7 +253,7 @@ export class Scanner {
     const earlier = known?.type === 'folder' ? known : undefined
     let place: Place
     try {
-      const verdict = selection.judgeFolder(outer, name, matched, names, earlier && sizeOf(earlier.content))
+      const verdict = selection.judgeFolder(outer, name, matched, names, earlier === undefined)
       if (verdict.leftOut !== null) {
         tracker?.unwatch(path)
         return { reason: verdict.leftOut, folder: true }
@@ -260,12 +265,23 @@ export class Scanner {
       if (isPathFault(error)) return { reason: 'unreadable', folder: true }
       throw error
     }
+    const filesBefore = this.#doneFiles
+    const limits = isSecondLook ? undefined : selection.limitsOn(outer, place, matched)
+    if (limits) this.#stopAtFiles = filesBefore + limits.files
     const content = await this.#folder(
       place,
       earlier?.content,
-      suspects && wasWatched ? (suspects.inside.get(name) ?? UNSUSPECTED) : undefined,
+      suspects && wasWatched && !isSecondLook ? (suspects.inside.get(name) ?? UNSUSPECTED) : undefined,
       listing,
     )
+    if (limits) {
+      this.#stopAtFiles = Infinity
+      const files = Math.max(this.#doneFiles - filesBefore, content.waitingTotal)
+      if (selection.hasOutgrown(place, { files, bytes: content.bytesTotal })) {
+        this.#doneFiles = filesBefore
+        return this.#subfolder(visit, name, { mode, matched }, known, true)
+      }
+    }
     const { ignored } = place
     const isUntracked = ignored && !outer.ignored && !selection.isTracked(outer, name)
     const isSame = earlier?.content === content && earlier.mode === mode && earlier.ignored === ignored
@@ -273,10 +289,6 @@ export class Scanner {
       ? earlier
       : { type: 'folder', mode, ignored, matched, isUntracked, ref: content.ref, content }
   }
-}
-
-function sizeOf({ filesTotal, waitingTotal, bytesTotal }: ScannedFolder): { files: number; bytes: number } {
-  return { files: Math.max(filesTotal, waitingTotal), bytes: bytesTotal }
 }
 
 function statOrFault(path: string): Stats | 'unreadable' | null {

@@ -1,13 +1,11 @@
 import { normalize } from 'node:path'
-import { DEFAULT_SETTINGS } from '../../../shared/settings.ts'
-import { listNames } from '../../base/files/names.ts'
 import type { PathSet } from '../../base/files/path-set.ts'
 import { childPath } from '../../base/files/paths.ts'
 import type { Repository } from '../../base/git/repository.ts'
 import type { LeftOutReason } from '../store/folder.ts'
 import type { FileRules } from '../store/snapshot.ts'
 import type { FolderLimits, FolderTotals } from './folder-count.ts'
-import { isOver, type FolderMeasures } from './folder-measures.ts'
+import type { FolderMeasures } from './folder-measures.ts'
 import { evidenceKey, isInToolsPlace, isMarkedGenerated } from './generated.ts'
 import { matchesIgnoreRules, type GitScope } from './git-scope.ts'
 import type { FileStats } from './listing.ts'
@@ -17,13 +15,13 @@ import { MATCHED } from './scanned.ts'
 const MB = 1024 * 1024
 
 interface SelectionOptions {
-  readonly rules: FileRules
+  readonly rules: Required<FileRules>
   readonly platform: NodeJS.Platform
   /** Paths to save this once although the rules leave them out, unless they are generated. */
   readonly extra: PathSet | undefined
   /** Absolute paths of folders that belong to something else. */
   readonly foreignFolders: ReadonlyMap<string, LeftOutReason>
-  readonly measures?: FolderMeasures
+  readonly measures: FolderMeasures
   readonly trackedIn: (repository: Repository) => ReadonlySet<string>
 }
 
@@ -58,8 +56,8 @@ export class Selection {
     this.#exclude = new Patterns(options.rules.exclude)
     this.#patternsKey = JSON.stringify([options.rules.include, options.rules.exclude])
     this.#limits = {
-      files: options.rules.max_folder_files ?? DEFAULT_SETTINGS['files.max_folder_files'],
-      bytes: (options.rules.max_folder_mb ?? DEFAULT_SETTINGS['files.max_folder_mb']) * MB,
+      files: options.rules.max_folder_files,
+      bytes: options.rules.max_folder_mb * MB,
       file_bytes: options.rules.max_file_mb * MB,
       exclude: options.rules.exclude,
       foreign: [...options.foreignFolders.keys()],
@@ -68,7 +66,7 @@ export class Selection {
 
   /** A key for the rules that apply in a folder. While it is the same, earlier verdicts there are still valid. */
   rulesKey({ scope, ignored, leftOutFor, names }: Place): string {
-    return `${scope.fingerprint}:${scope.path}:${ignored}:${leftOutFor}:${this.#patternsKey}:${evidenceKey(names ?? [])}`
+    return `${scope.fingerprint}:${scope.path}:${ignored}:${leftOutFor}:${this.#patternsKey}:${evidenceKey(names)}`
   }
 
   match(place: Place, name: string, isFolder: boolean): number {
@@ -93,17 +91,8 @@ export class Selection {
     return { leftOut: null, ignored, leftOutFor: null }
   }
 
-  /**
-   * Whether to enter a folder. `names` lists it, and is called only if nothing else decides. `earlier` is what the last
-   * scan found in it, if that entered it.
-   */
-  judgeFolder(
-    place: Place,
-    name: string,
-    matched: number,
-    names: () => readonly string[],
-    earlier?: FolderTotals,
-  ): Verdict {
+  /** Whether to enter a folder. `names` lists it, and is called only if nothing else decides. */
+  judgeFolder(place: Place, name: string, matched: number, names: () => readonly string[], isNew: boolean): Verdict {
     const absolutePath = `${place.absolutePath}/${name}`
     const foreign = name.toLowerCase() === '.git' ? 'git_data' : this.#foreignReason(absolutePath)
     if (foreign) return { leftOut: foreign }
@@ -114,14 +103,13 @@ export class Selection {
     const { extra, measures } = this.#options
     const hasLimits = ignored && !place.ignored
     const isMarked = (): boolean => isMarkedGenerated({ absolutePath, names: names() }, ignored)
-    const isPlaced = (): boolean =>
-      isInToolsPlace({ ...place, names: place.names ?? listNames(place.absolutePath) }, name, ignored)
+    const isPlaced = (): boolean => isInToolsPlace(place, name, ignored)
     let reason = place.leftOutFor
     if (matched & MATCHED.exclude) reason ??= 'excluded'
     if (!reason && isPlaced()) reason = 'generated'
-    if (!reason && hasLimits && measures?.isKnownOver(path, this.#limits)) reason = 'large_ignored_folder'
+    if (!reason && hasLimits && measures.isKnownOver(path, this.#limits)) reason = 'large_ignored_folder'
     if (!reason && isMarked()) reason = 'generated'
-    if (!reason && hasLimits && !earlier && measures?.isNewAndOver(path, this.#limits)) reason = 'large_ignored_folder'
+    if (!reason && hasLimits && isNew && measures.isNewAndOver(path, this.#limits)) reason = 'large_ignored_folder'
 
     if (reason && (extra?.covers(path) || extra?.reachesInto(path))) {
       if (isPlaced() || isMarked()) reason = 'generated'
@@ -133,12 +121,16 @@ export class Selection {
     return { leftOut: null, ignored, leftOutFor: reason }
   }
 
-  /** Whether a scan has just found more in an ignored folder than the limits allow. It must then be judged again. */
-  hasOutgrown(outer: Place, place: Place, found: FolderTotals): boolean {
-    if (outer.ignored || !place.ignored || place.leftOutFor || !isOver(found, this.#limits)) return false
-    if (this.#include.matches(place.path, true)) return false
-    this.#options.measures?.noteOver(place.path, found, this.#limits)
-    return this.#options.measures !== undefined
+  /** The limits on a folder that is entered. Only the outermost ignored folder has any. */
+  limitsOn(outer: Place, place: Place, matched: number): FolderTotals | undefined {
+    return place.ignored && !outer.ignored && !place.leftOutFor && !(matched & MATCHED.include)
+      ? this.#limits
+      : undefined
+  }
+
+  /** Whether a scan has just found more in a folder than its limits allow. It must then be judged again. */
+  hasOutgrown({ path }: Place, found: FolderTotals): boolean {
+    return this.#options.measures.noteScan(path, found, this.#limits)
   }
 
   #foreignReason(absolutePath: string): LeftOutReason | undefined {

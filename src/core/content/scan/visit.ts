@@ -1,7 +1,7 @@
 import { cacheForDiff } from '../diff/tree-diff.ts'
 import { writeFolder, type LeftOut } from '../store/folder.ts'
 import type { PackWriter } from '../store/pack-writer.ts'
-import { hasGeneratedName } from './generated.ts'
+import { restsOnMarker } from './generated.ts'
 import type { ScannedEntry, ScannedFolder, Waiting } from './scanned.ts'
 import type { Place } from './selection.ts'
 import type { Suspects } from './suspects.ts'
@@ -26,15 +26,15 @@ const NO_NAMES: readonly string[] = []
 const NOTHING: ReadonlyMap<string, never> = new Map<string, never>()
 
 /** Whether to check an entry even without an event. A left-out folder is not watched, but may stop being left out. */
-function isVolatile(name: string, finding: NonNullable<Finding>): boolean {
+function isVolatile(place: Place, name: string, finding: NonNullable<Finding>): boolean {
   if ('type' in finding) return finding.type === 'folder' && finding.content.volatile.length > 0
-  if (finding.reason === 'generated') return finding.folder && !hasGeneratedName(name, true)
+  if (finding.reason === 'generated') return finding.folder && restsOnMarker(name, place.names)
   return ['large_ignored_folder', 'unreadable'].includes(finding.reason)
 }
 
-export function record({ entries, leftOut, volatile }: Visit, name: string, finding: Finding): void {
+export function record({ place, entries, leftOut, volatile }: Visit, name: string, finding: Finding): void {
   if (!finding) return
-  if (isVolatile(name, finding)) volatile.push(name)
+  if (isVolatile(place, name, finding)) volatile.push(name)
   if ('type' in finding) entries.set(name, finding)
   else leftOut.set(name, finding)
 }

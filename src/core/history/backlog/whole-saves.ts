@@ -11,6 +11,7 @@ import { completeSnapshot } from './catch-up.ts'
 export async function takeCheckpoint(project: Project, root: Root, text = ''): Promise<Metadata> {
   const description = text.trim() || null
   const reason = description?.split(/[\r\n]/)[0]?.slice(0, 200) ?? 'Manual checkpoint'
+  await root.folderMeasures.refresh()
   const snapshot = await project.writes.run((lock) => {
     root.recheck(null)
     return save(project, root, lock, { label: { trigger: 'manual', reason, description } })
@@ -25,4 +26,5 @@ export async function takeBaseline(project: Project, root: Root): Promise<void> 
     return !root.newest() || project.offSwitch() === null ? save(project, root, lock) : null
   })
   if (snapshot) await completeSnapshot(project, root, snapshot)
+  await root.folderMeasures.refresh()
 }

@@ -35,11 +35,13 @@ export interface CaptureOptions {
   readonly isIdle?: boolean
 }
 
-function fileRules(settings: Settings): FileRules {
+function fileRules(settings: Settings): Required<FileRules> {
   return {
     include: settings['files.include'],
     exclude: settings['files.exclude'],
     max_file_mb: settings['files.max_file_mb'],
+    max_folder_mb: settings['files.max_folder_mb'],
+    max_folder_files: settings['files.max_folder_files'],
   }
 }
 

@@ -6,7 +6,7 @@ import type { HeldLock } from '../../base/state/lock.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
 import { describeLeftOut, isForeign } from '../../content/scan/reasons.ts'
-import { EMPTY_REF, sameRef } from '../../content/store/folder.ts'
+import { EMPTY_REF, lookUp, sameRef } from '../../content/store/folder.ts'
 import type { PackWriter } from '../../content/store/pack-writer.ts'
 import { refNameOf, type LineCounter, type Snapshot } from '../../content/store/snapshot.ts'
 import type { Batch, OpenBatch } from '../../content/store/store.ts'
@@ -224,7 +224,10 @@ function recordInActivity(
   if (metadata.kind === 'checkpoint' || changes.length > 0 || !record.waiting || warning)
     project.journal.record({ kind: metadata.kind, message, ...warning, ...where })
 
-  const dropped = newlyLeftOut.filter(([, { reason }]) => !isForeign(reason) && reason !== 'waiting')
+  const dropped = newlyLeftOut.filter(
+    ([path, { reason }]) =>
+      !isForeign(reason) && reason !== 'waiting' && !(reason === 'generated' && wasGenerated(project, root, path)),
+  )
   const [firstDropped] = dropped
   if (!firstDropped) return
   const title = `${dropped.length === 1 ? `\`${firstDropped[0]}\` is` : `${counted(dropped.length, 'path')} are`} no longer saved`
@@ -234,6 +237,20 @@ function recordInActivity(
     .join(' ')
   project.journal.record({ kind: 'protection', level: 'warning', message: title, detail: body, ...where })
   project.journal.notify({ kind: 'lost_protection', title: title.replaceAll('`', ''), body, ...where })
+}
+
+const RECENT_SNAPSHOTS = 100
+
+/** Whether a folder was lately known to be generated, and so was saved only while its manifest was away. */
+function wasGenerated({ store }: Project, root: Root, path: string): boolean {
+  const [newest, ...earlier] = root.snapshots().slice(0, RECENT_SNAPSHOTS)
+  const rules = JSON.stringify(newest?.record.rules.include)
+  for (const { tree, record } of earlier) {
+    const found = lookUp(store.objects, tree, path)
+    if (!found || JSON.stringify(record.rules.include) !== rules) return false
+    if ('reason' in found) return found.reason === 'generated'
+  }
+  return false
 }
 
 function reportFailure(project: Project, root: Root, error: unknown): void {

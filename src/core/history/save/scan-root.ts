@@ -27,7 +27,7 @@ import type { FileRules } from '../../content/store/snapshot.ts'
 import type { Batch } from '../../content/store/store.ts'
 
 interface ScanRequest {
-  readonly rules: FileRules
+  readonly rules: Required<FileRules>
   readonly extra: PathSet | undefined
   readonly isIdle: boolean
   readonly needed: Needed | undefined
@@ -55,7 +55,9 @@ export async function scanRoot(
   const earlier = root.scanCache.get()
   const facts = {
     damageKey: project.store.objects.damage.key,
-    policy: extra ? '' : JSON.stringify([rules.max_file_mb, ...foreign.keys()]),
+    policy: extra
+      ? ''
+      : JSON.stringify([rules.max_file_mb, rules.max_folder_mb, rules.max_folder_files, ...foreign.keys()]),
     indexStamp: indexStampOf(findRepository(root.path)),
   }
   const present = new Set(packNames())
@@ -101,6 +103,7 @@ export async function scanRoot(
           platform: project.platform,
           extra,
           foreignFolders: foreign,
+          measures: root.folderMeasures,
           trackedIn: trackedLookup(project, warnings),
         }),
         globalIgnoreFile: project.globalIgnoreFile,

@@ -9,8 +9,8 @@ import { keyOf, type OpenCommand } from '../../content/project/open-command.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
 import { looksBuilt } from '../../content/scan/generated.ts'
-import { asFile, fileAt, lookUp } from '../../content/store/folder.ts'
-import { EMPTY_BLOB } from '../../content/store/objects.ts'
+import { asFile, asFolder, entryAt, fileAt, lookUp, readFolder, type TreeRef } from '../../content/store/folder.ts'
+import { EMPTY_BLOB, type ObjectReader } from '../../content/store/objects.ts'
 import type { PackWriter } from '../../content/store/pack-writer.ts'
 import type { Snapshot } from '../../content/store/snapshot.ts'
 import { findInGit } from '../loss/in-git.ts'
@@ -291,7 +291,8 @@ class LossTracker {
       (hasSwitched ? inGit.has(path) : !how.isAnnounced && inGit.get(path) === 'nested_earlier')
     const lost = { ...joined, files: joined.files.filter((file) => !isCheckedOut(file)) }
     const notInGit = lost.files.filter(({ path, stale }) => stale !== undefined || !inGit.has(path))
-    const atRisk = notInGit.filter(({ path, is_derived }) => !is_derived && !looksBuilt(path, false))
+    const namesThen = nameLookup(objects, how.start.tree)
+    const atRisk = notInGit.filter(({ path, is_derived }) => !is_derived && !looksBuilt(path, false, namesThen))
     const isAlarming =
       isUnsavedGone || (atRisk.length > 0 && isMass(lost)) || (mayMatter && atRisk.some(isIrreplaceable))
     // Removing a worktree is routine, unless it held work that git lacks.
@@ -351,4 +352,16 @@ function namedForLoss(checkpoint: Snapshot, cause: Cause | null): Snapshot {
   const during = cause?.command ? ` during ${inBackticks(cause.command, 60)}` : ''
   const reason = metadata.loss ? `Before ${lossTitle(metadata.loss)}${during}` : metadata.reason
   return { ...checkpoint, metadata: { ...metadata, ...cause, reason } }
+}
+
+/** Returns a lookup from a folder's path to the names that were saved in it. */
+function nameLookup(reader: ObjectReader, tree: TreeRef): (folder: string) => readonly string[] {
+  const known = new Map<string, readonly string[]>()
+  return (folder) => {
+    if (!known.has(folder)) {
+      const entry = asFolder(entryAt(reader, tree, folder))
+      known.set(folder, entry ? [...readFolder(reader, entry.ref).entries.keys()] : [])
+    }
+    return known.get(folder) ?? []
+  }
 }
