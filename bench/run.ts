@@ -3,21 +3,31 @@ import { mkdtempSync, realpathSync, rmSync } from 'node:fs'
 import { cpus, tmpdir, totalmem } from 'node:os'
 import { join } from 'node:path'
 import { compare } from './compare.ts'
+import { data } from './data.ts'
 import { idle, largeFile } from './footprint.ts'
 import { scaling } from './scaling.ts'
 import { HAS_JJ } from './support/peers.ts'
 import { window } from './window/window.ts'
+
+const words = process.argv.slice(2)
+const SCALE = '--scale='
+const asked = words.filter((word) => !word.startsWith(SCALE))
+const scale = Number(words.findLast((word) => word.startsWith(SCALE))?.slice(SCALE.length) ?? 1)
 
 const PARTS: Readonly<Record<string, (base: string) => Promise<void>>> = {
   small: (base) => compare(base, 'small'),
   large: (base) => compare(base, 'large'),
   idle,
   file: largeFile,
+  data: (base) => data(base, scale),
   scaling,
   window,
 }
 
-const asked = process.argv.slice(2)
+if (!(scale > 0 && Number.isFinite(scale))) {
+  console.error('--scale must be a number above 0, as in --scale=0.1. It sizes the part `data`.')
+  process.exit(2)
+}
 if (asked.some((name) => !Object.hasOwn(PARTS, name))) {
   console.error(`The parts are: ${Object.keys(PARTS).join(', ')}. With none named, all of them run.`)
   process.exit(2)

@@ -53,8 +53,8 @@ export class Belay {
     return timeShell(`"${BELAY}" ${words}`, { cwd: dir, env: this.env })
   }
 
-  /** Times the installed hook before a command. The event after it follows untimed, as it would from an agent. */
-  hook(dir: string, command: string): number {
+  /** Times the installed hook before a command. `run` and the event after it follow untimed, as from an agent. */
+  hook(dir: string, command: string, run?: () => void): number {
     const call = {
       session_id: 'bench',
       cwd: dir,
@@ -69,6 +69,7 @@ export class Belay {
         input: JSON.stringify({ ...call, hook_event_name }),
       })
     const tookMs = send('PreToolUse')
+    run?.()
     send('PostToolUse')
     return tookMs
   }

@@ -1,7 +1,8 @@
-import { spawnSync } from 'node:child_process'
+import { spawn, spawnSync } from 'node:child_process'
+import { once } from 'node:events'
 import { rmSync } from 'node:fs'
 import { join } from 'node:path'
-import { timeShell } from './measure.ts'
+import { allocatedBytes, memoryMb, timeShell } from './measure.ts'
 
 const SAVE = 'git add -A && git commit -q --allow-empty -m save'
 
@@ -61,4 +62,39 @@ export class Jujutsu {
 
   save = (): number => timeShell('jj new --quiet', this.#options)
   restore = (): number => timeShell('jj restore --quiet', this.#options)
+}
+
+const RESTIC = process.env['BELAY_BENCH_RESTIC'] ?? 'restic'
+
+/** A local restic repository, with restic's default settings. */
+export class Restic {
+  /** The most memory that any of its backups has held. */
+  peakMb = 0
+  readonly #repository: string
+  readonly #options: { cwd: string; env: NodeJS.ProcessEnv }
+
+  constructor(base: string, tree: string) {
+    this.#repository = join(base, 'restic')
+    this.#options = {
+      cwd: tree,
+      env: { PATH: process.env['PATH'], HOME: base, RESTIC_REPOSITORY: this.#repository, RESTIC_PASSWORD: 'bench' },
+    }
+    timeShell(`"${RESTIC}" init --quiet`, this.#options)
+  }
+
+  static version = (): string => spawnSync(RESTIC, ['version'], { encoding: 'utf8' }).stdout.split(' ', 2).join(' ')
+  bytes = (): number => allocatedBytes(this.#repository)
+  remove = (): void => rmSync(this.#repository, { recursive: true })
+
+  async save(): Promise<number> {
+    const startedMs = performance.now()
+    const backup = spawn(RESTIC, ['backup', '--quiet', '--exclude=.git', '.'], { ...this.#options, stdio: 'inherit' })
+    const sampler = setInterval(() => {
+      // A process that has just ended reports no memory.
+      this.peakMb = Math.max(this.peakMb, memoryMb(backup.pid ?? 0, 'VmHWM') || 0)
+    }, 50)
+    await once(backup, 'exit').finally(() => clearInterval(sampler))
+    if (backup.exitCode !== 0) throw new Error(`restic backup exited with ${backup.exitCode}`)
+    return performance.now() - startedMs
+  }
 }

@@ -10,7 +10,7 @@ import { IS_ROOT, run, say, SetupError, tool } from './process.js'
 import { nodeForEveryUser } from './shared-node.js'
 import { ensureGit, ensureSystemPackages, GIT_MISSING, hasDisplay, hasGit, withDisplay } from './system.js'
 import { testEverything } from './test-everything.js'
-import { ensureTestPrograms } from './test-programs.js'
+import { ensureRestic, ensureTestPrograms } from './test-programs.js'
 
 /** Node, the page, code that may assume neither, and the agent tests, which `npm test` does not run. */
 const TYPESCRIPT_PROJECTS = ['.', 'src/renderer', 'src/shared', 'e2e/live-agents', 'bench']
@@ -83,7 +83,9 @@ async function soakTest(args) {
 
 async function bench(args) {
   const command = [process.execPath, [path.join(ROOT, 'bench/run.ts'), ...args]]
-  const needsWindow = args.length === 0 || args.includes('window')
+  const runs = (part) => args.includes(part) || args.every((arg) => arg.startsWith('--'))
+  const needsWindow = runs('window')
+  if (runs('data')) Object.assign(process.env, await ensureRestic())
   if (needsWindow) await ensureSystemPackages(await ensureElectron(), { headless: !hasDisplay() })
   return (await build()) || run(...(needsWindow ? withDisplay(command) : command))
 }

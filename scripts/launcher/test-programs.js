@@ -36,13 +36,19 @@ const PROGRAMS = {
   'reftable-git': { command: 'git', conda: ['git>=2.45'], works: hasReftable },
 }
 
+/** Only the benchmark runs this one. */
+const RESTIC = {
+  command: 'restic',
+  conda: ['restic'],
+  works: (file) => outputOf(file, ['version'])?.startsWith('restic'),
+}
+
 function worksIn(folder, { command, runsAsNobody, works }) {
   const file = path.join(folder, process.platform === 'win32' ? `${command}.exe` : command)
   return isProgram(file) && (works ? works(file) : answers(file, runsAsNobody ? NOBODY : {}))
 }
 
-function find(name) {
-  const program = PROGRAMS[name]
+function find(name, program = PROGRAMS[name]) {
   return [
     ...onPath(program.command)
       .slice(0, 1)
@@ -65,10 +71,9 @@ async function installFromDebian(names) {
   }
 }
 
-async function installFromConda(name) {
+async function installFromConda(name, program = PROGRAMS[name]) {
   if (process.platform === 'win32' || !hasProgram('micromamba')) return undefined
-  const program = PROGRAMS[name]
-  say(`Fetching ${program.conda.join(', ')} from conda-forge, for the tests`)
+  say(`Fetching ${program.conda.join(', ')} from conda-forge`)
   const install = program.runsAsNobody ? installForEveryUser : installInCache
   const prefix = await install(name, program.conda, (made) => worksIn(path.join(made, 'bin'), program))
   return prefix && path.join(prefix, 'bin')
@@ -81,4 +86,11 @@ export async function ensureTestPrograms() {
   await installFromDebian(missing)
   for (const name of missing) folders[name] = find(name) ?? (await installFromConda(name))
   return { BELAY_TEST_PROGRAMS: JSON.stringify(folders) }
+}
+
+/** Finds or installs restic, and resolves to the variable that tells the benchmark where it is. */
+export async function ensureRestic() {
+  const folder = find('restic', RESTIC) ?? (await installFromConda('restic', RESTIC))
+  if (folder) return { BELAY_BENCH_RESTIC: path.join(folder, 'restic') }
+  throw new SetupError('The part `data` needs restic. Install it, or install micromamba so that it can be fetched.')
 }
