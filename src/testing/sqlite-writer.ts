@@ -57,12 +57,13 @@ const transfer = () => {
   if (run('BEGIN; UPDATE commits SET count = count + 1;' + move(7) + move(5) + move(-12) + 'COMMIT')) state.commits++
 }
 if (everyMs !== null) transfer()
-const timer = everyMs === null ? undefined : setInterval(transfer, everyMs)
+let timer = everyMs === null ? undefined : setInterval(transfer, everyMs)
 require('node:readline').createInterface(process.stdin).on('close', () => process.exit()).on('line', (line) => {
   const { sql, does } = JSON.parse(line)
   if (sql) run(sql)
   if (does === 'transfer') transfer()
-  if (does === 'rest' || does === 'close') clearInterval(timer)
+  if (['work', 'rest', 'close'].includes(does)) clearInterval(timer)
+  if (does === 'work') timer = setInterval(transfer, everyMs ?? 10)
   if (does === 'close' && database.isOpen) database.close()
   console.log(JSON.stringify(state))
 })
@@ -91,6 +92,7 @@ export async function startWriter(path, { pragmas = '', everyMs = 10, timeout = 
     state: () => ask({}),
     run: (sql) => ask({ sql }),
     transfer: () => ask({ does: 'transfer' }),
+    work: () => ask({ does: 'work' }),
     /** Stops writing, and keeps the database open. */
     rest: () => ask({ does: 'rest' }),
     close: () => ask({ does: 'close' }),

@@ -22,6 +22,7 @@ import { modeOf } from '../../content/scan/scanned.ts'
 import type { FileEntry } from '../../content/store/folder.ts'
 import type { ObjectDatabase } from '../../content/store/object-database.ts'
 import { createFile, createLink, isUnsupported } from './create-entry.ts'
+import { DatabaseSteps } from './database-steps.ts'
 import { nameClashReason } from './file-names.ts'
 import { inUnits, type Step } from './steps.ts'
 
@@ -94,7 +95,9 @@ export class RestoreWriter {
     const kept: PathWithReason[] = []
     if (steps.length > 0 || rootMode !== null) this.#makeDestination(rootMode)
     try {
-      for (const unit of inUnits(steps, this.#platform)) {
+      for (const group of inUnits(steps, this.#platform)) {
+        const database = DatabaseSteps.of(group, this.#destination)
+        const unit = database?.steps ?? group
         if (pacer.due) {
           report(done.length + kept.length)
           await pacer.pause()
@@ -102,12 +105,13 @@ export class RestoreWriter {
         const doneBefore = done.length
         try {
           this.#open(parentPath(unit[0]?.path ?? ''))
-          if (unit.length > 1) for (const step of unit) await this.#requireAsSaved(step)
+          if (!database && unit.length > 1) for (const step of unit) await this.#requireAsSaved(step)
           for (const step of unit) {
             this.#open(parentPath(step.path))
-            await this.#perform(step, (isRetry) =>
-              unit.length === 1 || isRetry ? this.#requireAsSaved(step) : undefined,
-            )
+            await this.#perform(step, (isRetry) => {
+              if (database && step === unit[0]) return this.#clearWayFor(database)
+              return unit.length === 1 || isRetry ? this.#requireAsSaved(step) : undefined
+            })
             this.#chownToServer(step)
             done.push(step)
             if (pacer.due && step.dataFolder !== undefined) {
@@ -243,17 +247,30 @@ export class RestoreWriter {
     return new Obstacle(other === undefined ? 'This disk takes its name for another one' : nameClashReason(other))
   }
 
+  /** Checks a file and its companions. The old log goes before a new database comes, so no crash leaves them together. */
+  async #clearWayFor(database: DatabaseSteps): Promise<void> {
+    for (const step of database.steps) await this.#requireAsSaved(step, database)
+    const reason = database.whyMismatched()
+    if (reason) throw new Obstacle(reason)
+    const log = database.write && database.log()
+    if (log) unlinkSync(this.#at(log))
+  }
+
   /** Throws unless a path is as it was saved. It hashes the content, since a write can leave the times unchanged. */
-  async #requireAsSaved(step: Step): Promise<void> {
+  async #requireAsSaved(step: Step, database?: DatabaseSteps): Promise<void> {
     if (!('saved' in step)) return
     const stats = lstatOrNull(this.#absolute(step.path))
     if (!stats || (step.saved && stats.isFile() && isSharedMemoryFile(step.path))) return
-    if (!step.saved)
-      throw this.#nameClash(step.path) ?? new Obstacle('Something that is not saved has appeared in its place')
+    if (!step.saved) {
+      // A busy database is saved without its companions.
+      const ofDatabase = database?.write && step !== database.write ? database.whyChanged() : null
+      const reason = ofDatabase ?? 'Something that is not saved has appeared in its place'
+      throw this.#nameClash(step.path) ?? new Obstacle(reason)
+    }
     const onDisk = await readFile(this.#absolute(step.path), hashLike(step.saved.oid))
     if (onDisk === 'unreadable') throw new Obstacle('It can no longer be read, so it was left as it is')
     if (onDisk !== 'gone' && (onDisk === 'changing' || onDisk.oid !== step.saved.oid))
-      throw new Obstacle('It changed after the safety checkpoint, so it was left as it is')
+      throw new Obstacle(database?.whyChanged() ?? 'It changed after the safety checkpoint, so it was left as it is')
   }
 
   #open(folder: string): void {

@@ -5,7 +5,7 @@ import { keyOf, type OpenCommand } from '../../content/project/open-command.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
 import { isBuildProduct } from '../../content/scan/generated.ts'
-import { entryAt, type TreeRef } from '../../content/store/folder.ts'
+import { entryAt, fileAt, type TreeRef } from '../../content/store/folder.ts'
 import { EMPTY_BLOB, type ObjectReader } from '../../content/store/objects.ts'
 import type { Snapshot } from '../../content/store/snapshot.ts'
 import { findInGit } from '../loss/in-git.ts'
@@ -164,7 +164,7 @@ async function findLostFiles(
       if (isTargeted && !isSharedMemoryFile(path) && before.oid !== EMPTY_BLOB) lost.push([culprit, change])
     } else if (gone.has(path)) lost.push([culprit, change])
     else if (edited.has(path) || isDerived(change)) edits.push(change)
-    else if (isWiped(project, reader, change, blame.isScriptRunning)) lost.push([culprit, change])
+    else if (isWiped(project, reader, now, change, blame.isScriptRunning)) lost.push([culprit, change])
     else if (isCommand(culprit) && (culprit.named.covers(path) || culprit.checkpoint.overwrites === 'any')) {
       if (isOverwritten(project, reader, culprit, change)) lost.push([culprit, change])
       else undecided.push([culprit, change])
@@ -210,11 +210,19 @@ function targets({ command, checkpoint, named }: DestructiveCommand, path: strin
 }
 
 /** Whether a database has lost half of its size, or a secret was rewritten while a script was running. */
-function isWiped(project: Project, reader: ObjectReader, change: ReplacedFile, isScriptRunning: boolean): boolean {
+function isWiped(
+  project: Project,
+  reader: ObjectReader,
+  now: TreeRef,
+  change: ReplacedFile,
+  isScriptRunning: boolean,
+): boolean {
   const { path, before, after, binary } = change
   if (!after || !isSecretOrDatabase(path)) return false
-  if (binary) return reader.sizeOf(after.oid) * 2 <= reader.sizeOf(before.oid)
-  return isScriptRunning && isRewritten(project, reader, change)
+  if (!binary) return isScriptRunning && isRewritten(project, reader, change)
+  // A busy database is saved with its WAL's rows inside it, and so looks larger than it does at rest.
+  const wal = fileAt(reader, now, `${path}-wal`)
+  return (reader.sizeOf(after.oid) + (wal ? reader.sizeOf(wal.oid) : 0)) * 2 <= reader.sizeOf(before.oid)
 }
 
 function isRewritten(project: Project, reader: ObjectReader, { before, removed }: ReplacedFile): boolean {

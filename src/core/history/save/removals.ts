@@ -97,8 +97,13 @@ function findUnsavedLosses(
   formerly: readonly LeftOutPath[],
 ): UnsavedRecord[] {
   const { reader, last, now, sinceLast, unsaved, commandCheckpoints } = trees
+  // SQLite removes its own companions, and a busy database is saved without them.
+  const isGone = (path: string): boolean => {
+    const database = databaseOf(path)
+    return isEmptied(reader, now, path) && (database === null || isEmptied(reader, now, database))
+  }
   const vanished = formerly.filter(
-    ([path, { reason }]) => !NOT_USER_DATA.has(reason) && !unsaved.followed.has(path) && isEmptied(reader, now, path),
+    ([path, { reason }]) => !NOT_USER_DATA.has(reason) && !unsaved.followed.has(path) && isGone(path),
   )
   // A left-out path has no saved content to compare, so a new one of the same kind counts as its move.
   const kindOf = ([, { reason, folder }]: LeftOutPath): string => `${reason} ${folder}`
