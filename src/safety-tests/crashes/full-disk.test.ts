@@ -5,6 +5,7 @@ import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
 import { expectFailure, Sandbox } from '../../cli/testing/sandbox.ts'
 import { freeBytes, roomForLargeData } from '../../core/content/store/room.ts'
+import { isRoomNeeded } from '../../core/history/retention/free-space.ts'
 import { ScriptedAgent } from '../../testing/agent.ts'
 import { Engine } from '../../testing/engine.ts'
 import { describeTree, scratchFolder } from '../../testing/files.ts'
@@ -159,10 +160,27 @@ test('a new version that waits for room is saved once an old one has gone', asyn
   }
   disk.leave(14 * MB)
   engine.write({ 'data.bin': largeFile() })
-  await engine.settle()
+  await engine.checkpoint()
+  expect(engine.project.mainRoot.backlog.lacksRoom).toBe(true)
   await engine.tidy()
   await expectRestores(engine, (await engine.checkpoint()).id, engine.tree())
-  expect(roomForLargeData(engine.project.store)).toBeGreaterThan(0)
+  expect((await engine.call('project.summary')).problems).toEqual([])
+})
+
+test('with no old version to give up, the newest copy stays and clean-up does not run in a loop', async ({ skip }) => {
+  const { engine, disk } = await engineOnSmallDisk(skip, 100)
+  engine.write({ 'data.bin': largeFile() })
+  const [{ id }, tree] = [await engine.checkpoint(), engine.tree()]
+  await engine.tidy()
+  disk.leave(14 * MB)
+  engine.write({ 'data.bin': largeFile() })
+  await engine.checkpoint()
+  expect(isRoomNeeded(engine.project)).toBe(true)
+  await engine.tidy()
+  await engine.checkpoint()
+  expect(engine.project.mainRoot.backlog.lacksRoom).toBe(true)
+  expect(isRoomNeeded(engine.project)).toBe(false)
+  await expectRestores(engine, id, tree)
 })
 
 test('a rescue copy on a small disk holds the small files, and says that large data did not fit', async ({ skip }) => {

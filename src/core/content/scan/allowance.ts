@@ -6,9 +6,6 @@ const SMALL_FILE_BYTES = MB
 /** Opening a file costs about as much as reading this much of it. */
 export const OPEN_COST_BYTES = 8192
 
-/** Large content is published in packs of this size, so that a kill loses little work. */
-export const BULK_PACK_BYTES = 128 * MB
-
 /** How much one save reads of new files that may be source code, and of all other content. */
 const SOURCE_BYTES = 256 * MB
 const DATA_BYTES = 64 * MB

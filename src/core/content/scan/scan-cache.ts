@@ -50,12 +50,6 @@ export class ScanCache {
     this.#scan = scan
   }
 
-  /** Updates the list of packs after a merge that dropped no object. */
-  followMerge(removed: readonly string[], merged: string): void {
-    const scan = this.get()
-    if (scan) this.set({ ...scan, packs: [...scan.packs.filter((name) => !removed.includes(name)), merged] }, 0)
-  }
-
   /** Makes the next scan read this file, whatever its times say. */
   distrust(path: string): void {
     const scan = this.get()

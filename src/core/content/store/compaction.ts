@@ -9,7 +9,7 @@ import { damagedStore, EMPTY_TREE, type Oid } from './objects.ts'
 import type { PackReader } from './pack-reader.ts'
 import { gitIdOf, listsPieces } from './pieces.ts'
 import {
-  FULL_PACK_BYTES,
+  BULK_PACK_BYTES,
   matchesItsId,
   objectsOf,
   repack,
@@ -25,7 +25,7 @@ import { PIECE, UsedObjects } from './used-objects.ts'
 /** Each save adds a pack, and each pack slows every lookup. */
 const MOST_SMALL_PACKS = 40
 /** A pack of this size is never merged. */
-const LARGE_PACK_BYTES = FULL_PACK_BYTES / 4
+const LARGE_PACK_BYTES = BULK_PACK_BYTES / 4
 /** A rewrite costs the whole pack, so by default it must free at least this share of a bulk one. */
 const WORTHWHILE_SHARE = 0.2
 
@@ -88,7 +88,7 @@ async function piecesAmong(store: Store, objects: readonly PackedObject[], pacer
 function* inGroups<T>(store: Store, items: readonly T[], bytesOf: (item: T) => number): Generator<T[]> {
   const rest = items.toSorted((a, b) => bytesOf(a) - bytesOf(b))
   while (rest.length > 0) {
-    let roomBytes = Math.min(FULL_PACK_BYTES, freeBytes(store) / 2)
+    let roomBytes = Math.min(BULK_PACK_BYTES, freeBytes(store) / 2)
     const fitting = rest.findIndex((item) => (roomBytes -= bytesOf(item)) < 0)
     yield rest.splice(0, fitting < 0 ? rest.length : Math.max(fitting, 1))
   }

@@ -30,8 +30,8 @@ interface RepackOptions {
   readonly isThorough?: boolean | undefined
 }
 
-/** About the most that compaction writes at once, and so the most free room that it needs. */
-export const FULL_PACK_BYTES = 128 * 1024 * 1024
+/** Large content is published in packs of this size, so that a kill loses little work and a rewrite needs little room. */
+export const BULK_PACK_BYTES = 128 * 1024 * 1024
 
 const PACK_OPTIONS = ['--quiet', '--delta-base-offset', '--depth=20', '--threads=1', '--window-memory=64m']
 /** Below this size, text does not shrink much either. */
@@ -113,7 +113,7 @@ async function writeBulkPacks(store: Store, objects: readonly PackedObject[], pa
     for (const inPack of Map.groupBy(objects, ({ pack }) => pack).values()) {
       for (const { oid } of inPack.toSorted((a, b) => a.offset - b.offset)) {
         await writer.copy(store.objects, oid)
-        if (writer.unsealedBytes >= FULL_PACK_BYTES) names.push(await writer.seal())
+        if (writer.unsealedBytes >= BULK_PACK_BYTES) names.push(await writer.seal())
         if (pacer.due) await pacer.pause()
       }
     }

@@ -4,7 +4,7 @@ import { absolutePath, isPathFault, lstatOrNull } from '../../base/files/paths.t
 import { Pacer } from '../../base/pacer.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
-import { BULK_PACK_BYTES, isSource, Room } from '../../content/scan/allowance.ts'
+import { isSource, Room } from '../../content/scan/allowance.ts'
 import { BrokenOff } from '../../content/scan/changed-files.ts'
 import type { FileStats } from '../../content/scan/listing.ts'
 import { copyFrom, isCurrent, MEMBERS, readCopy, type Copy } from '../../content/scan/read-copy.ts'
@@ -13,6 +13,7 @@ import { sinkInto } from '../../content/scan/read-file.ts'
 import { scannedFile, type WaitingFile } from '../../content/scan/scanned.ts'
 import { LARGE_OBJECT_BYTES } from '../../content/store/objects.ts'
 import { PackWriter } from '../../content/store/pack-writer.ts'
+import { BULK_PACK_BYTES } from '../../content/store/repack.ts'
 import type { ReadyFile } from './fill-in.ts'
 
 const TICK_MS = 30

@@ -53,7 +53,8 @@ export async function compact(project: Project, signal?: AbortSignal, isThorough
   const retryAtMs = project.clock.now() + HOUR_MS
   state.set({ ...state.get(), compact_at_ms: retryAtMs })
   const mustErase = state.get().must_erase === true
-  const isSaving = (): boolean => project.roots().some((root) => isBacklogRunning(root))
+  const isSaving = (): boolean =>
+    project.roots().some(({ backlog }) => backlog.totals().files > 0 && !backlog.lacksRoom)
   const { hasSpared } = await dropUnusedContent(project, {
     signal,
     isThorough,
@@ -85,9 +86,9 @@ function followScans(project: Project): OnReplaced {
   }
 }
 
-const isBacklogRunning = (_root: unknown): boolean => false
 /** The size of the files that wait for lack of room. */
-const waitingBytes = (_project: Project): number => 0
+const waitingBytes = (project: Project): number =>
+  project.roots().reduce((sum, { backlog }) => sum + (backlog.lacksRoom ? backlog.totals().bytes : 0), 0)
 
 /** How much must be freed for the disk to have its reserve, with room for the files that wait. */
 const missingBytes = (project: Project): number => waitingBytes(project) - roomForLargeData(project.store)
@@ -109,6 +110,8 @@ export function isRoomNeeded(project: Project): boolean {
 export async function makeRoom(project: Project, signal?: AbortSignal): Promise<void> {
   const state = cleanupState(project)
   const waiting_bytes = waitingBytes(project)
+  // The part of a file that did not fit is dropped here and then read again, which must not count as growth.
+  let bytesBefore = project.store.sizeBytes()
   try {
     // If even this lacks room, thinning may still free whole packs. The compaction below reports the failure.
     const hasFailed = await compact(project, signal).then(
@@ -120,9 +123,11 @@ export async function makeRoom(project: Project, signal?: AbortSignal): Promise<
     const versions = wantedBytes > 0 ? await chooseForRoom(project, wantedBytes, signal) : []
     const beforeCommit = (): void => scheduleCompaction(project, 0)
     await thin(project, versions, snapshots, { because: 'because the disk is nearly full', beforeCommit, signal })
+    if (versions.length > 0) bytesBefore = 0
     if (hasFailed || versions.length > 0) await compact(project, signal)
   } finally {
-    const room_checked = { at_ms: project.clock.now(), store_bytes: project.store.sizeBytes(), waiting_bytes }
+    const store_bytes = Math.max(bytesBefore, project.store.sizeBytes())
+    const room_checked = { at_ms: project.clock.now(), store_bytes, waiting_bytes }
     state.trySet({ ...state.get(), room_checked })
   }
 }

@@ -1,15 +1,18 @@
 import { randomBytes } from 'node:crypto'
 import { readFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
+import { ScriptedAgent } from '../../../testing/agent.ts'
 import { Engine } from '../../../testing/engine.ts'
 import { manyFiles } from '../../../testing/files.ts'
+import { answersTo } from '../../content/project/find-snapshot.ts'
 import { walkLeftOut } from '../../content/store/folder.ts'
+import { chooseForRoom } from './budget.ts'
 
 const MB = 1024 * 1024
 const large = () => Buffer.concat([Buffer.of(0), randomBytes(8.5 * MB)])
 
 function thinnedIn({ project: { store } }, { id }) {
-  const { tree } = store.snapshots().find(({ metadata }) => metadata.id === id)
+  const { tree } = store.snapshots().find((snapshot) => answersTo(snapshot, id))
   return [...walkLeftOut(store.objects, tree)].flatMap(([path, { reason }]) => (reason === 'thinned' ? path : []))
 }
 
@@ -19,6 +22,8 @@ async function autosaves(engine, versions) {
   for (const [index, files] of versions.entries()) {
     engine.write({ ...files, 'a.txt': `edit ${index}` })
     saves.push(await engine.settle())
+    // A large file that changes again at once is put off.
+    engine.advanceMinutes(6)
   }
   return saves
 }
@@ -86,4 +91,25 @@ test('in a big ignored folder, only the files that were replaced go', async () =
   await engine.tidy()
   expect(saves.map((save) => thinnedIn(engine, save))).toEqual([['uploads/new/photo.jpg'], []])
   expect(engine.project.store.sizeBytes()).toBeLessThan(2 * MB)
+})
+
+test("lack of room takes neither a running command's checkpoint nor what an open loss needs", async () => {
+  const engine = await Engine.added({ 'data.bin': large(), ...manyFiles(25, 'notes') })
+  const agent = new ScriptedAgent(engine)
+  const replace = async () => {
+    engine.write({ 'data.bin': large() })
+    await engine.checkpoint()
+  }
+  const chosen = async () => (await chooseForRoom(engine.project, Infinity)).map(({ path }) => path)
+  await agent.start('Bash', { command: 'rm -r notes' })
+  await replace()
+  expect(await chosen()).toEqual([])
+
+  engine.remove('notes')
+  await engine.settle()
+  engine.advanceMinutes(2 * 24 * 60)
+  await replace()
+  expect(await chosen()).toEqual([])
+  await engine.call('losses.dismiss', { id: 'latest' })
+  expect(await chosen()).toContain('data.bin')
 })

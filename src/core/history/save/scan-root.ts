@@ -6,14 +6,7 @@ import { indexStampOf } from '../../base/git/tracked-files.ts'
 import { projectsFolder } from '../../content/project/layout.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
-import {
-  Allowance,
-  BULK_PACK_BYTES,
-  isBacklogShort,
-  OPEN_COST_BYTES,
-  Room,
-  type Needed,
-} from '../../content/scan/allowance.ts'
+import { Allowance, isBacklogShort, OPEN_COST_BYTES, Room, type Needed } from '../../content/scan/allowance.ts'
 import { ChangedFiles } from '../../content/scan/changed-files.ts'
 import { LookAhead } from '../../content/scan/look-ahead.ts'
 import { sinkInto } from '../../content/scan/read-file.ts'
@@ -23,6 +16,7 @@ import { Selection } from '../../content/scan/selection.ts'
 import { Suspects } from '../../content/scan/suspects.ts'
 import type { LeftOutReason } from '../../content/store/folder.ts'
 import type { Oid } from '../../content/store/objects.ts'
+import { BULK_PACK_BYTES } from '../../content/store/repack.ts'
 import type { FileRules } from '../../content/store/snapshot.ts'
 import type { Batch } from '../../content/store/store.ts'
 
