@@ -111,12 +111,13 @@ test('what is left out can be included with one click', async ({ app, sandbox })
 
 test('a file over the limit is named in the header until it is left out or saved', async ({ app, sandbox }) => {
   const { page } = app
-  const dir = sandbox.project('shop', {
+  const dir = sandbox.project('shop', { 'a.ts': lines(1) })
+  await addProject(app, dir)
+  writeFiles(dir, {
     [CONFIG]: 'files:\n  max_file_mb: 1\n',
     'dump [1].sql': 'x'.repeat(3 * 1024 * 1024),
     'clip.mov': 'y'.repeat(2 * 1024 * 1024),
   })
-  await addProject(app, dir)
   await expect(projectState(page)).toHaveText('Partly protected')
   const banner = page.getByRole('status').filter({ hasText: 'dump [1].sql (3.0 MB) is not saved.' })
   await banner.getByRole('button', { name: 'Leave it out' }).click()
@@ -126,7 +127,7 @@ test('a file over the limit is named in the header until it is left out or saved
   await button(page, 'Save it anyway: clip.mov').click()
   await expect(projectState(page)).toHaveText('Protected')
   await openTab(page, 'Settings')
-  await expect(page.getByText('2 files saved. 1 path left out')).toBeVisible()
+  await expect(page.getByText('3 files saved. 1 path left out')).toBeVisible()
 })
 
 test('a paused project saves again once resumed', async ({ app, sandbox }) => {

@@ -18,6 +18,8 @@ export interface Notice {
   readonly body: string
   readonly root: string
   readonly snapshot_id: string | null
+  /** Set for a deletion of which Belay can bring nothing back. */
+  readonly is_final?: true
   /** Set for the board's notifications. `episode` names the problem, which is notified only once in its project. */
   readonly board?: { readonly episode: string; readonly task_id: string | null }
 }

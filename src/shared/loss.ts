@@ -35,6 +35,8 @@ export interface UnsavedPath {
   readonly is_older_copy_back: boolean
   /** Its size before, if that is known. */
   readonly bytes?: number
+  /** Whether it was larger than `bytes`, since it had not been counted to its end. */
+  readonly is_partial?: boolean
   /** Set if it shrank: the size that is left. */
   readonly left_bytes?: number
 }

@@ -141,8 +141,10 @@ export interface Coverage {
   readonly protected: boolean
   readonly problems: readonly string[]
   readonly left_out: readonly LeftOutPath[]
-  /** How many paths are `unsaved`. With any, the project is only partly protected. */
+  /** How many paths are `unsaved`. */
   readonly unsaved_total: number
+  /** Whether some data is not saved: it is `unsaved`, or there is no room for it. */
+  readonly is_partial: boolean
   readonly store_bytes: number
   readonly files_total: number
 }

@@ -122,7 +122,7 @@ function leftOutLines(leftOut: readonly LeftOutPath[]): Lines {
 }
 
 function coverageLines(coverage: Coverage): Lines {
-  const isWhole = coverage.unsaved_total === 0
+  const isWhole = !coverage.is_partial
   const verdict = !coverage.protected
     ? red('Not protected:')
     : isWhole

@@ -3,8 +3,9 @@ import { renameSync, truncateSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
 import { stateLabel } from '../../shared/projects.ts'
 import { pathWord } from '../../shared/shell-word.ts'
+import { ScriptedAgent } from '../../testing/agent.ts'
 import { Engine } from '../../testing/engine.ts'
-import { git } from '../../testing/files.ts'
+import { commitAll, git } from '../../testing/files.ts'
 
 const MB = 1024 * 1024
 
@@ -64,7 +65,7 @@ describe('a path that is left out and not generated', () => {
     expect(deletions(engine)).toEqual([])
   })
 
-  const ODD_NAMES = ['*', 'a?b', '[a]xb', '!axb', '#a', 'axb  ', 'a\nb', 'a\\', "-it's `x`  $HOME"]
+  const ODD_NAMES = ['*', 'a?b', '[a]xb', '!axb', '#a', 'axb  ', 'a\nb', 'a\rb', 'a\\', "-it's `x`  $HOME"]
   test.skipIf(process.platform === 'win32')('is left out by exactly its own name', async () => {
     const engine = await withLargeFiles(Object.fromEntries([...ODD_NAMES, 'axb'].map((name) => [name, 2])))
     for (const [index, path] of ODD_NAMES.entries()) {
@@ -116,6 +117,59 @@ describe('the user is told once when such a path', () => {
     expect(deletions(engine)).toEqual([])
     shrinkTo(3 * MB)(engine)
     await engine.settle()
-    expect(deletions(engine)).toMatchObject([{ title: '1 unsaved path shrank in shop' }])
+    expect(deletions(engine)).toMatchObject([{ title: '1 unsaved path shrank in shop', is_final: true }])
+  })
+})
+
+describe('an ignored folder over the limit', () => {
+  async function withLargeFolder({ isEntered = false } = {}) {
+    const engine = new Engine({ '.gitignore': 'data/\n', 'a.txt': 'a\n', 'data/README': 'x'.repeat(1024) })
+    commitAll(engine.dir)
+    if (isEntered) git(engine.dir, 'add', '--force', 'data/README')
+    await engine.add()
+    await engine.set('files.max_folder_files', 10)
+    for (let index = 1; index < 60; index++)
+      engine.write({ [`data/runs/${index < 15 ? 'new' : 'old'}/${index}`]: String(index).padEnd(1024) })
+    await engine.checkpoint()
+    return engine
+  }
+
+  test.each([false, true])('is named once, with its size (it has a tracked file: %s)', async (isEntered) => {
+    const engine = await withLargeFolder({ isEntered })
+    expect(await messages(engine)).toEqual(['`data/` (60 KB) is not saved.'])
+    await engine.call('coverage.exclude', { path: 'data' })
+    expect(await messages(engine)).toEqual([])
+  })
+
+  test.each([
+    ['old', '15 KB'],
+    ['', '1.0 KB'],
+  ])('is reported when a script deletes data/runs/%s', async (inner, left) => {
+    const engine = await withLargeFolder()
+    engine.write({ 'clean.sh': `rm -rf data/runs/${inner}` })
+    await new ScriptedAgent(engine).run('sh clean.sh')
+    await engine.checkpoint()
+    expect(deletions(engine)).toMatchObject([{ body: expect.stringContaining(`shrank from 60 KB to ${left}`) }])
+  })
+
+  test('that shrank gets back what an older copy has, and keeps what is left of it', async () => {
+    const engine = await withLargeFolder()
+    await engine.set('files.max_folder_files', 100)
+    await engine.checkpoint()
+    await engine.set('files.max_folder_files', 10)
+    await engine.checkpoint()
+    engine.write({ 'data/README': 'newer' })
+    engine.remove('data/runs')
+    await engine.checkpoint()
+    const { restored, kept } = await engine.call('restore.apply', { request: { action: 'recover', id: 'latest' } })
+    expect([restored.length, engine.read('data/README')]).toEqual([59, 'newer'])
+    expect(kept).toEqual([{ path: 'data/', reason: 'Its latest content was not saved' }])
+  })
+
+  test('is not reported as unsaved when it was saved for the command that deleted from it', async () => {
+    const engine = await withLargeFolder()
+    await new ScriptedAgent(engine).run('rm -rf data/runs/old')
+    await engine.checkpoint()
+    expect(await engine.call('losses.list')).toMatchObject([{ recoverable: 45, unrecoverable: 0 }])
   })
 })

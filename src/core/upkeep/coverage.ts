@@ -109,7 +109,8 @@ export async function coverageOf(project: Project, root: Root, summary: ProjectS
         isProtected = false
         return asLastSaved()
       })
-  return { protected: isProtected, problems, store_bytes: project.store.sizeBytes(), ...held }
+  const is_partial = held.unsaved_total > 0 || root.backlog.lacksRoom
+  return { protected: isProtected, is_partial, problems, store_bytes: project.store.sizeBytes(), ...held }
 }
 
 async function findInProject(project: Project, root: Root, path: string) {

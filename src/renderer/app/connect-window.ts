@@ -21,19 +21,25 @@ import { openSnapshot, resetTimeline } from '../stores/timeline-store.ts'
 import { dismissToast, showToast } from '../ui/toasts.tsx'
 
 /** Goes to a notification's card or snapshot. For a deletion, it also opens the plan that recovers the files. */
-function openNotice(projectId: string, { kind, root, snapshot_id, board }: Notice): void {
+const offersRecovery = ({ kind, is_final }: Notice): boolean => kind === 'deletion' && !is_final
+
+function openNotice(projectId: string, notice: Notice): void {
+  const { root, snapshot_id, board } = notice
   if (board) return openBoard(projectId, board.task_id)
   openSnapshot(projectId, root, snapshot_id)
-  if (kind === 'deletion' && snapshot_id !== null) openRecover(root, snapshot_id)
+  if (offersRecovery(notice) && snapshot_id !== null) openRecover(root, snapshot_id)
 }
 
 const episodeTopic = (projectId: string, episode: string): string => `${projectId} ${episode}`
 
 function showNotice(projectId: string, notice: Notice): void {
-  const { kind, title, body, board } = notice
+  const { title, body, board } = notice
   // No toast for a card whose board is on screen.
   if (board && shownBoard(useProjects.getState()) === projectId) return
-  const action = { label: kind === 'deletion' ? 'Bring them back' : 'Show', run: () => openNotice(projectId, notice) }
+  const action = {
+    label: offersRecovery(notice) ? 'Bring them back' : 'Show',
+    run: () => openNotice(projectId, notice),
+  }
   showToast({ tone: 'warning', title, body, action }, board && episodeTopic(projectId, board.episode))
 }
 

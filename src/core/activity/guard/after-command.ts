@@ -10,6 +10,7 @@ import { notifyFinishedDeletions } from '../../history/save/deletions.ts'
 import { Drafts } from '../../history/save/draft.ts'
 import { retireSurplus } from '../../history/save/retention-policy.ts'
 import { save } from '../../history/save/save.ts'
+import { recountUnsaved } from '../../history/save/unsaved.ts'
 import { exists } from './gaps.ts'
 
 const LONGEST_READ_MS = 3000
@@ -34,6 +35,7 @@ export function saveAfterCommands(project: Project, root: Root, hasFinished: Tes
     const kept = new Set<number>()
     try {
       if (project.offSwitch() !== null || !root.newest()) return
+      await recountUnsaved(project, root, all.filter(hasFinished))
       if (finished.length > 0) {
         const extra = finished.flatMap((checkpoint) => checkpoint.extra)
         // Only reading a large file tells whether the command has overwritten it.

@@ -9,6 +9,7 @@ import {
   type LostFile,
   type UnsavedPath,
 } from '../../../shared/loss.ts'
+import { unsavedSize } from '../../../shared/projects.ts'
 import { absolutePath, parentPath } from '../../base/files/paths.ts'
 import { findRepository } from '../../base/git/repository.ts'
 import { indexStampOf } from '../../base/git/tracked-files.ts'
@@ -79,13 +80,13 @@ export async function accountOf(project: Project, root: Root, checkpoint: Snapsh
     ...(file.stale && { older_copy_at: file.stale }),
   }))
   const unsaved = unsavedWork(lost).map(
-    ({ path, folder, reason: why, holder, back, bytes, left_bytes }): UnsavedPath => ({
+    ({ path, folder, reason: why, holder, back, bytes, is_partial = false, left_bytes }): UnsavedPath => ({
       path: folder ? `${path}/` : path,
       reason: describeLeftOut(why),
       snapshot_id: holder === null ? null : (root.bySequence(holder)?.metadata.id ?? null),
       is_back: back === 'whole',
       is_older_copy_back: back === 'older_copy',
-      ...(bytes !== undefined && { bytes }),
+      ...(bytes !== undefined && { bytes, is_partial }),
       ...(left_bytes !== undefined && { left_bytes }),
     }),
   )
@@ -172,8 +173,8 @@ function describeUnsaved(unsaved: readonly UnsavedPath[]): string[] {
   const cannot = ({ length }: readonly UnsavedPath[]): string => `so Belay cannot bring ${itOrThem(length)} back.`
   const shrunk = unsaved.filter(({ left_bytes }) => left_bytes !== undefined)
   return [
-    ...shrunk.slice(0, 3).map(({ path, bytes = 0, left_bytes = 0, snapshot_id }) => {
-      const sizes = `${inBackticks(path)} shrank from ${formatBytes(bytes)} to ${formatBytes(left_bytes)}.`
+    ...shrunk.slice(0, 3).map(({ path, bytes = 0, is_partial = false, left_bytes = 0, snapshot_id }) => {
+      const sizes = `${inBackticks(path)} shrank from ${unsavedSize({ bytes, is_partial })} to ${formatBytes(left_bytes)}.`
       return snapshot_id === null ? `${sizes} It was not saved, so Belay cannot bring back what it lost.` : sizes
     }),
     shrunk.length > 3 && `${counted(shrunk.length - 3, 'other unsaved path')} shrank too.`,
@@ -187,12 +188,12 @@ function describeUnsaved(unsaved: readonly UnsavedPath[]): string[] {
 }
 
 /** "`dump.sql` (3.0 GB) and 1,200 paths in `clips/`". */
-function nameUnsaved(paths: readonly Pick<UnsavedPath, 'path' | 'bytes'>[]): string {
+function nameUnsaved(paths: readonly Pick<UnsavedPath, 'path' | 'bytes' | 'is_partial'>[]): string {
   const groups = byFolder(paths, 3)
   const names = groups.slice(0, 3).map(({ path, items }) => {
     if (items.length > 1) return `${counted(items.length, 'path')} in ${inBackticks(path)}`
-    const bytes = items[0]?.bytes
-    return inBackticks(path) + (bytes === undefined ? '' : ` (${formatBytes(bytes)})`)
+    const { bytes, is_partial = false } = items[0] ?? {}
+    return inBackticks(path) + (bytes === undefined ? '' : ` (${unsavedSize({ bytes, is_partial })})`)
   })
   const others = groups.slice(3).reduce((sum, { items }) => sum + items.length, 0)
   return joinedWithAnd(others > 0 ? [...names, counted(others, 'other')] : names)

@@ -36,6 +36,8 @@ const unsavedSchema = z.object({
   back: z.enum(['no', 'older_copy', 'whole']),
   /** Its last known size. */
   bytes: z.number().optional(),
+  /** Set if it was larger than that, since it had not been counted to its end. */
+  is_partial: z.boolean().optional(),
   /** Set if it is still there, but much smaller. */
   left_bytes: z.number().optional(),
 })
@@ -94,11 +96,11 @@ export function joinLosses(earlier: LossRecord, later: LossRecord, mayOverwrite:
     const other_holders = [...(first?.other_holders ?? []), ...(isDistinct ? [other.holder] : [])]
     files.set(file.path, other_holders.length > 0 ? { ...kept, other_holders } : kept)
   }
-  const sizes = new Map(earlier.unsaved.map(({ path, bytes }) => [path, bytes]))
+  const sizes = new Map(earlier.unsaved.map((item) => [item.path, item]))
   // A path that goes in several steps keeps the size that it had before the first.
   const unsaved = later.unsaved.map((item) => {
-    const bytes = sizes.get(item.path)
-    return bytes === undefined ? item : { ...item, bytes }
+    const { bytes, is_partial = false } = sizes.get(item.path) ?? {}
+    return bytes === undefined ? item : { ...item, bytes, is_partial }
   })
   const byPath = <T extends { readonly path: string }>(items: readonly T[]): T[] => [
     ...new Map(items.map((item) => [item.path, item])).values(),

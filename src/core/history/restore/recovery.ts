@@ -50,7 +50,13 @@ export async function planRecovery(
 
   const hasNoCopy = ({ path, is_back, snapshot_id }: LossAccount['files' | 'unsaved'][number]): boolean =>
     !is_back && snapshot_id === null && scope.covers(path.replace(/\/$/, ''))
-  const older = account.unsaved.filter(({ path }) => copies.has(path.replace(/\/$/, ''))).map(({ path }) => path)
+  const copied = pathsExactly([...copies.keys()])
+  const older = account.unsaved
+    .filter(({ path, left_bytes }) => {
+      const name = path.replace(/\/$/, '')
+      return copies.has(name) || (left_bytes !== undefined && copied.reachesInto(name))
+    })
+    .map(({ path }) => path)
   const kept: PathWithReason[] = [
     ...older.map((path) => ({ path, reason: 'Its latest content was not saved' })),
     ...planned.plan.kept,
@@ -119,9 +125,17 @@ function findCopies(
     else takeFrom(database !== null && fileAt(reader, source.tree, database) ? database : path, source)
     if (there && 'oid' in there && there.oid !== left && there.oid !== oid) changedSince.push(path)
   }
-  for (const { path, holder } of [...lost.empty_folders, ...unsavedWork(lost).filter(({ back }) => back === 'no')]) {
+  for (const item of [...lost.empty_folders, ...unsavedWork(lost).filter(({ back }) => back === 'no')]) {
+    const { path, holder } = item
     const snapshot = root.bySequence(holder)
     if (!snapshot || path === '' || serverFolderOf(path) !== null) continue
+    const older = entryAt(reader, snapshot.tree, path)
+    if ('left_bytes' in item && older?.type === 'folder') {
+      // What is left of a folder that shrank is newer than the copy, so bring back only what it lacks.
+      for (const [inner, { type }] of walkEntries(reader, older.ref, path))
+        if (type !== 'folder' && wanted.covers(inner) && !entryAt(reader, now, inner)) takeFrom(inner, snapshot)
+      continue
+    }
     const chosen = wanted.covers(path) ? [path] : wanted.named.filter((name) => name.startsWith(`${path}/`))
     for (const name of chosen) if (entryAt(reader, snapshot.tree, name)) takeFrom(name, snapshot)
   }

@@ -110,11 +110,12 @@ async function reportLoss(
   const notifies = mayNotify && isNews && loss.alarming === true && loss.state === 'open'
   if (!hasGrown && !notifies) return deletion
 
-  const { id, title, outlook, unrecoverable } = await accountOf(project, root, checkpoint)
+  const { id, title, outlook, recoverable, unrecoverable } = await accountOf(project, root, checkpoint)
   const where = { root: root.path, snapshot_id: id }
   const row = { kind: 'checkpoint', level: 'warning', message: title, detail: outlook, ...where } as const
   const activity_id = project.journal.record(row, deletion.activity_id)
   if (!notifies) return { ...deletion, activity_id }
-  project.journal.notify({ kind: 'deletion', title: `${title} in ${root.title}`, body: outlook, ...where })
+  const final = recoverable === 0 && ({ is_final: true } as const)
+  project.journal.notify({ kind: 'deletion', title: `${title} in ${root.title}`, body: outlook, ...where, ...final })
   return { ...deletion, activity_id, told: unrecoverable > 0 ? 'unrecoverable' : 'loss' }
 }

@@ -105,14 +105,18 @@ function findUnsavedLosses(
   const vanished = formerly.filter(
     ([path, { reason }]) => !NOT_USER_DATA.has(reason) && !unsaved.followed.has(path) && isGone(path),
   )
-  // A left-out path has no saved content to compare, so a new one of the same kind counts as its move.
-  const kindOf = ([, { reason, folder }]: LeftOutPath): string => `${reason} ${folder}`
-  const unmatched = withoutMoves(vanished, kindOf, sinceLast.arrivedLeftOut.map(kindOf))
-  // A file that was waiting may have been moved and then read.
+  // A left-out path has no saved content to compare. A waiting file counts as moved if one of its name has arrived, or
+  // another in its folder. For any other path, a new one of the same kind counts.
+  const kindOf = ([path, { reason, folder }]: LeftOutPath): string =>
+    `${reason} ${reason === 'waiting' ? parentPath(path) : folder}`
+  const arrivedNames = [
+    ...sinceLast.arrivedLeftOut.map(([path]) => baseName(path)),
+    ...sinceLast.changes.flatMap(({ path, before }) => (before ? [] : baseName(path))),
+  ]
   const gone = withoutMoves(
-    unmatched,
-    ([path, { reason }]) => (reason === 'waiting' ? baseName(path) : ''),
-    sinceLast.changes.flatMap(({ path, before }) => (before ? [] : baseName(path))),
+    withoutMoves(vanished, ([path, { reason }]) => (reason === 'waiting' ? baseName(path) : ''), arrivedNames),
+    kindOf,
+    sinceLast.arrivedLeftOut.map(kindOf),
   )
   const isExcluded = excludedByUser(project)
   const others = gone.map(([path, { reason, folder }]) => ({

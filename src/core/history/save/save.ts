@@ -97,7 +97,7 @@ async function draftSave(project: Project, root: Root, batch: Batch, request: Sa
   const last = root.newest()
   const hasChanged = !last || !sameRef(last.tree, now.tree)
   const hasSwitched = last !== undefined && switchedBranch(findRepository(root.path), captureOf(last).head, now.head)
-  const unsaved = reviewUnsaved(project, root, batch, now)
+  const unsaved = await reviewUnsaved(project, root, batch, now)
   // Most saves find nothing. The last counter then still holds, and nothing needs comparing.
   const isQuiet =
     last && !hasChanged && !hasSwitched && !asked && unsaved.lost.length === 0 && !missingFolderLoss(root, last)

@@ -38,7 +38,7 @@ interface SaveInProgress {
   readonly last: Snapshot
   readonly now: Capture
   readonly sinceLast: Comparison
-  readonly unsaved?: UnsavedReview
+  readonly unsaved: UnsavedReview
   readonly hasSwitched: boolean
   /** A restore made the changes, so they are not losses. */
   readonly followsRestore: boolean
@@ -164,7 +164,7 @@ class LossTracker {
   /** What has been lost since the last save and is not yet recorded, grouped by its cause. */
   async #findNewLosses(folderLoss: Snapshot | undefined): Promise<AttributedLoss[]> {
     const [project, root] = [this.#project, this.#root]
-    const { objects: reader, last, now, sinceLast, unsaved = { followed: new Set(), lost: [] }, restoring } = this.#save
+    const { objects: reader, last, now, sinceLast, unsaved, restoring } = this.#save
     const commandCheckpoints = destructiveCommands(root).flatMap(({ checkpoint: { extra, sequence } }) =>
       extra.length > 0 ? (root.bySequence(sequence) ?? []) : [],
     )

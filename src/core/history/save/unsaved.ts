@@ -1,7 +1,9 @@
 import { isDeepStrictEqual } from 'node:util'
 import { z } from 'zod'
+import { pathsAndBelow } from '../../base/files/path-set.ts'
 import { absolutePath, ancestorPaths, lstatOrNull, orNull } from '../../base/files/paths.ts'
 import type { Stored } from '../../base/state/state-database.ts'
+import type { OpenCommand } from '../../content/project/open-command.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
 import { Patterns } from '../../content/scan/patterns.ts'
@@ -54,7 +56,7 @@ export function excludedByUser(project: Project): (place: Pick<Place, 'path' | '
 
 function measure(root: Root, place: Place): Unsaved {
   const stats = orNull(() => lstatOrNull(absolutePath(root.path, place.path)))
-  const size = place.folder ? folderSize(root, place.path) : stats && { bytes: stats.size, isPartial: false }
+  const size = place.folder ? root.folderMeasures.get(place.path) : stats && { bytes: stats.size, isPartial: false }
   return {
     ...place,
     bytes: size?.bytes ?? null,
@@ -71,7 +73,9 @@ export function findUnsaved(project: Project, root: Root, reader: ObjectReader, 
     if (!UNCHOSEN.has(reason)) continue
     // A large folder that is entered for its tracked files has each of its other entries left out singly.
     const outer =
-      reason === 'large_ignored_folder' ? ancestorPaths(path).find((above) => folderSize(root, above)) : undefined
+      reason === 'large_ignored_folder'
+        ? ancestorPaths(path).find((above) => root.folderMeasures.get(above))
+        : undefined
     places.set(outer ?? path, { path: outer ?? path, reason, folder: outer !== undefined || folder })
   }
   if (places.size === 0) return NONE
@@ -101,26 +105,32 @@ export interface UnsavedReview {
 }
 
 /** Compares the unsaved paths with those of the save before, and remembers them once this save has been written. */
-export function reviewUnsaved(project: Project, root: Root, batch: Batch, now: Capture): UnsavedReview {
+export async function reviewUnsaved(project: Project, root: Root, batch: Batch, now: Capture): Promise<UnsavedReview> {
   // A save for one command holds paths that the next will leave out again.
   if (now.hasExtra || now.rootMode === null) return { followed: new Set(), lost: [] }
   const state = stateOf(project, root)
   const before = unsavedIn(project, root).paths
   const found = findUnsaved(project, root, batch.objects, now.tree)
   const peaks = new Map<string, number>()
-  const lost = before.flatMap((earlier): UnsavedReview['lost'] => {
+  const lost: UnsavedReview['lost'][number][] = []
+  for (const earlier of before) {
     const { path, reason, folder, identity, peak_bytes } = earlier
     const current =
       found.paths.find((item) => item.path === path) ??
       found.paths.find((item) => identity !== null && item.identity === identity)
-    const left = current ? (current.is_partial ? null : current.bytes) : sizeNow(root, batch.objects, now.tree, earlier)
-    const known = { path, reason, folder, ...(earlier.bytes !== null && { bytes: peak_bytes }) }
-    if (left === 'gone') return [known]
-    const hasShrunk = left !== null && peak_bytes > 0 && left * 2 <= peak_bytes && reason !== 'changing'
+    const left = current ? exactSize(current) : await sizeNow(root, batch.objects, now.tree, path)
+    const known = {
+      path,
+      reason,
+      folder,
+      ...(earlier.bytes !== null && { bytes: peak_bytes, is_partial: earlier.is_partial }),
+    }
+    const hasShrunk = typeof left === 'number' && peak_bytes > 0 && left * 2 <= peak_bytes && reason !== 'changing'
+    if (left === 'gone') lost.push(known)
+    else if (hasShrunk) lost.push({ ...known, left_bytes: left })
     // While automatic saves are off no loss is recorded, so keep the earlier size for when they resume.
     if (current && (!hasShrunk || project.offSwitch() !== null)) peaks.set(current.path, peak_bytes)
-    return hasShrunk ? [{ ...known, left_bytes: left }] : []
-  })
+  }
   const paths = found.paths.map((item) => ({
     ...item,
     peak_bytes: Math.max(item.peak_bytes, peaks.get(item.path) ?? 0),
@@ -133,15 +143,28 @@ export function reviewUnsaved(project: Project, root: Root, batch: Batch, now: C
   return { followed: new Set(before.map(({ path }) => path)), lost }
 }
 
+const exactSize = ({ bytes, is_partial }: Unsaved): number | null => (is_partial ? null : bytes)
+
 /** The size of a path that is no longer among the unsaved. Null if that says nothing of a loss. */
-function sizeNow(root: Root, reader: ObjectReader, tree: TreeRef, { path }: Unsaved): number | 'gone' | null {
+async function sizeNow(root: Root, reader: ObjectReader, tree: TreeRef, path: string): Promise<number | 'gone' | null> {
   const found = lookUp(reader, tree, path)
   if (!found) return 'gone'
   if ('reason' in found && found.reason !== 'waiting') return null
-  const onDiskAt = absolutePath(root.path, path)
-  const stats = orNull(() => lstatOrNull(onDiskAt))
-  return stats?.isDirectory() ? measureFolder(onDiskAt) : (stats?.size ?? null)
+  const stats = orNull(() => lstatOrNull(absolutePath(root.path, path)))
+  return stats?.isDirectory() ? (await root.folderMeasures.measure(path)).bytes : (stats?.size ?? null)
 }
 
-const folderSize = (_root: Root, _path: string): { bytes: number; isPartial: boolean } | undefined => undefined
-const measureFolder = (_path: string): number | null => null
+/**
+ * Counts the unsaved folders that these finished commands were set to delete from, so that the next save sees what
+ * went. After a command that may have reached anywhere, they are counted in the background.
+ */
+export async function recountUnsaved(project: Project, root: Root, finished: readonly OpenCommand[]): Promise<void> {
+  const folders = unsavedIn(project, root).paths.filter(({ folder }) => folder)
+  if (folders.length === 0) return
+  if (finished.some(({ reaches_further }) => reaches_further)) root.folderMeasures.doubt()
+  const named = pathsAndBelow(
+    finished.flatMap(({ checkpoint, paths }) => (checkpoint?.only_edits === false ? paths : [])),
+  )
+  for (const { path } of folders)
+    if (named.covers(path) || named.reachesInto(path)) await root.folderMeasures.measure(path)
+}

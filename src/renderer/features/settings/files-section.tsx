@@ -102,7 +102,7 @@ function LeftOutRow({ path, reason, can_include, unsaved, files }: LeftOutPath):
           <FilePath path={path} />
         </code>
         <Muted>
-          <Sentence text={size ? `${reason} (${size})` : reason} />
+          <Sentence text={size ? `${size} · ${reason}` : reason} />
         </Muted>
         <div className={styles.leftOutActions}>
           {unsaved && (
