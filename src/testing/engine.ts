@@ -9,6 +9,9 @@ import { describeTree, git, scratchFolder, writeFiles } from './files.ts'
 
 const START_MS = Date.parse('2026-03-02T09:00:00Z')
 
+/** Limits that a test can pass with little data. */
+export const LOW_LIMITS = { 'files.max_file_mb': 100, 'files.max_folder_mb': 50, 'files.max_folder_files': 1000 }
+
 /** A scratch project and the real engine in this thread. Only the clock is fake, and nothing watches: `settle` looks. */
 export class Engine {
   base = scratchFolder()
@@ -22,6 +25,7 @@ export class Engine {
   nowMs = START_MS
   platform = process.platform
   notices = []
+  #firstSettings = {}
   service
   opened
 
@@ -34,11 +38,13 @@ export class Engine {
     onTestFinished(() => this.close())
   }
 
-  static async added(files = {}) {
-    return new Engine(files).add()
+  static async added(files = {}, settings = {}) {
+    return new Engine(files).add(settings)
   }
 
-  async add() {
+  /** `settings` are in force from the first snapshot. */
+  async add(settings = {}) {
+    this.#firstSettings = settings
     await this.call('projects.add')
     return this
   }
@@ -46,7 +52,12 @@ export class Engine {
   call(name, input = {}) {
     if (!this.service) {
       const clock = { now: () => this.nowMs }
-      const open = (options) => (this.opened = new OpenProject({ ...options, clock, platform: this.platform }))
+      const open = (options) => {
+        this.opened = new OpenProject({ ...options, clock, platform: this.platform })
+        for (const [key, value] of Object.entries(this.#firstSettings)) this.project.settings.set(key, value)
+        this.#firstSettings = {}
+        return this.opened
+      }
       this.service = new Service({ host: 'command', home: prepareHome(this.env), env: this.env, open })
       this.service.subscribe((event) => event.type === 'notice' && this.notices.push(event.notice))
     }

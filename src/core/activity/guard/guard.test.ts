@@ -3,14 +3,14 @@ import { join } from 'node:path'
 import { DatabaseSync } from 'node:sqlite'
 import { describe, expect, test } from 'vitest'
 import { ScriptedAgent } from '../../../testing/agent.ts'
-import { Engine } from '../../../testing/engine.ts'
+import { Engine, LOW_LIMITS } from '../../../testing/engine.ts'
 import { commitAll, git, lines, manyFiles } from '../../../testing/files.ts'
 import { waitForLock } from '../../base/state/lock.ts'
 
 const FILES = { ...manyFiles(60, 'src'), 'data/a.csv': 'a\n', 'data/empty/': '', 'notes.txt': 'one\ntwo\n' }
 
 async function start(files = {}) {
-  const engine = await Engine.added({ ...FILES, ...files })
+  const engine = await Engine.added({ ...FILES, ...files }, LOW_LIMITS)
   return { engine, agent: new ScriptedAgent(engine) }
 }
 
@@ -230,7 +230,7 @@ describe('after a command', () => {
     await agent.run('git checkout main')
     await agent.run('find . -name "*.o" -delete')
     expect(await engine.triggers()).toEqual(['baseline'])
-    engine.write(manyFiles(30, 'dist'))
+    engine.write({ 'package.json': '{}', ...manyFiles(30, 'dist') })
     await agent.run('rm -rf dist')
     expect(engine.notices).toEqual([])
   })

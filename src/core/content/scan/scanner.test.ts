@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process'
 import * as fs from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { Engine } from '../../../testing/engine.ts'
+import { Engine, LOW_LIMITS } from '../../../testing/engine.ts'
 import { injectFault, intercept } from '../../../testing/faults.ts'
 import { commitAll, describeTree, git, manyFiles, writeFiles } from '../../../testing/files.ts'
 
@@ -10,6 +10,7 @@ test('ignored files are saved; dependencies, build output and big ignored folder
   const engine = new Engine({
     '.gitignore': '.env\ndist/\nlocal/\ndump/\n[broken\n',
     '.env': 'KEY=1',
+    'package.json': '{}',
     'local/app.db': 'rows',
     'build/script.sh': 'not ignored, so it may be real work',
     'dist/app.js': '',
@@ -20,8 +21,14 @@ test('ignored files are saved; dependencies, build output and big ignored folder
   })
   git(engine.dir, 'init')
   execFileSync('mkfifo', [engine.path('pipe')])
-  await engine.add()
-  expect(engine.saved((await engine.list())[0])).toEqual(['.env', '.gitignore', 'build/script.sh', 'local/app.db'])
+  await engine.add(LOW_LIMITS)
+  expect(engine.saved((await engine.list())[0])).toEqual([
+    '.env',
+    '.gitignore',
+    'build/script.sh',
+    'local/app.db',
+    'package.json',
+  ])
   const generated = expect.stringContaining('generated again')
   expect(await engine.leftOut()).toEqual({
     '.git': "Git's own data",
@@ -29,7 +36,7 @@ test('ignored files are saved; dependencies, build output and big ignored folder
     dist: generated,
     py: generated,
     'web/node_modules': generated,
-    dump: expect.stringContaining('1,000 files'),
+    dump: expect.stringContaining('max_folder_files'),
     pipe: expect.stringContaining('special'),
   })
 })
@@ -37,6 +44,7 @@ test('ignored files are saved; dependencies, build output and big ignored folder
 test('a tracked file is never left out for its name', async () => {
   const engine = new Engine({
     '.gitignore': 'dist/\n',
+    'package.json': '{}',
     'dist/kept.js': 'k',
     'dist/built.js': 'b',
     'node_modules/patched/index.js': 'p',
@@ -48,6 +56,7 @@ test('a tracked file is never left out for its name', async () => {
     '.gitignore',
     'dist/kept.js',
     'node_modules/patched/index.js',
+    'package.json',
   ])
 })
 
@@ -67,7 +76,7 @@ test('an include pattern reaches into a left-out folder, and beats the size limi
 })
 
 test('a path that becomes left out is announced, and does not count as deleted', async () => {
-  const engine = await Engine.added({ '.gitignore': 'data/\n', ...manyFiles(30, 'data') })
+  const engine = await Engine.added({ '.gitignore': 'data/\n', ...manyFiles(30, 'data') }, LOW_LIMITS)
   engine.write(manyFiles(1001, 'data'))
   expect(await engine.settle()).toMatchObject({ trigger: 'autosave', files_deleted: 0 })
   expect(engine.notices).toMatchObject([{ kind: 'lost_protection', title: 'data is no longer saved' }])
@@ -111,11 +120,17 @@ test("bytes stay exact, and none of the user's filters, hooks or git variables h
 })
 
 test('one package of a monorepo is saved alone, under the ignore rules above it', async () => {
-  const engine = new Engine({ '.gitignore': 'dist/\n', 'other/x.ts': 'x', 'pkg/a.ts': 'a', 'pkg/dist/a.js': 'built' })
+  const engine = new Engine({
+    '.gitignore': 'dist/\n',
+    'other/x.ts': 'x',
+    'pkg/a.ts': 'a',
+    'pkg/package.json': '{}',
+    'pkg/dist/a.js': 'built',
+  })
   commitAll(engine.dir)
   engine.dir = engine.path('pkg')
   await engine.add()
-  expect(engine.saved((await engine.list())[0])).toEqual(['a.ts'])
+  expect(engine.saved((await engine.list())[0])).toEqual(['a.ts', 'package.json'])
 })
 
 test("Belay's data is never saved into itself", async () => {

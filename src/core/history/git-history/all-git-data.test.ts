@@ -3,7 +3,7 @@ import { existsSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { ScriptedAgent } from '../../../testing/agent.ts'
-import { Engine } from '../../../testing/engine.ts'
+import { Engine, LOW_LIMITS } from '../../../testing/engine.ts'
 import { lacks, pathWith } from '../../../testing/programs.ts'
 import { holdsHistoryOf } from './describe.ts'
 
@@ -23,7 +23,7 @@ async function project(script: string, ...programs: Parameters<typeof pathWith>)
   const sh = (command: string) =>
     execSync(`set -e; ${command}`, { cwd: engine.dir, env: engine.env, encoding: 'utf8', stdio: 'pipe' })
   sh(`${CONFIG}; ${script}`)
-  await engine.add()
+  await engine.add(LOW_LIMITS)
   await engine.tidy()
   const names = (items) => items.map(({ id }) => id.replace(/@\w+$/, ''))
   return {

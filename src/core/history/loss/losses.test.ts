@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { DatabaseSync } from 'node:sqlite'
 import { describe, expect, test } from 'vitest'
 import { ScriptedAgent } from '../../../testing/agent.ts'
-import { Engine } from '../../../testing/engine.ts'
+import { Engine, LOW_LIMITS } from '../../../testing/engine.ts'
 import { injectFault } from '../../../testing/faults.ts'
 import { commitAll, git, lines, manyFiles } from '../../../testing/files.ts'
 import { lacks, pathWith } from '../../../testing/programs.ts'
@@ -14,7 +14,7 @@ const DAY_MINUTES = 24 * 60
 async function start(files, { committed = false } = {}) {
   const engine = new Engine(files)
   if (committed) commitAll(engine.dir)
-  await engine.add()
+  await engine.add(LOW_LIMITS)
   return { engine, agent: new ScriptedAgent(engine) }
 }
 

@@ -3,7 +3,7 @@ import * as fs from 'node:fs'
 import { join } from 'node:path'
 import { DatabaseSync } from 'node:sqlite'
 import { expect, test } from 'vitest'
-import { Engine } from '../../../testing/engine.ts'
+import { Engine, LOW_LIMITS } from '../../../testing/engine.ts'
 import { injectFault, intercept } from '../../../testing/faults.ts'
 import { commitAll, describeTree, git, manyFiles, writeFiles } from '../../../testing/files.ts'
 
@@ -67,7 +67,7 @@ test('a plan that has changed since it was confirmed is not carried out', async 
 })
 
 test('a folder that was never saved is untouched, even when the older .gitignore comes back', async () => {
-  const engine = await Engine.added({ '.gitignore': '*.log\n' })
+  const engine = await Engine.added({ '.gitignore': '*.log\n' }, LOW_LIMITS)
   engine.write({ '.gitignore': 'data/\n', ...manyFiles(2000, 'data') })
   expect(await engine.restore('latest')).toMatchObject({ restored: ['.gitignore'], deleted: [], kept: [] })
   expect(fs.readdirSync(engine.path('data'))).toHaveLength(2000)

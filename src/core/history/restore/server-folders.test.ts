@@ -3,7 +3,7 @@ import { once } from 'node:events'
 import * as fs from 'node:fs'
 import { dirname, join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
-import { Engine } from '../../../testing/engine.ts'
+import { Engine, LOW_LIMITS } from '../../../testing/engine.ts'
 import { injectFault, intercept } from '../../../testing/faults.ts'
 import { describeTree, git, manyFiles } from '../../../testing/files.ts'
 import { commandOf, lacks, UNPRIVILEGED } from '../../../testing/programs.ts'
@@ -53,7 +53,7 @@ describe.skipIf(lacks('postgres'))('with a real PostgreSQL', () => {
     const { folder, sql, start, ask, handOver } = cluster(engine)
     let stop = await start()
     sql('create table orders as select generate_series(1, 100) id; checkpoint')
-    await engine.add()
+    await engine.add(LOW_LIMITS)
     await engine.call('coverage.include', { path: 'pgdata' })
     const { id } = await engine.checkpoint('Good')
     await engine.set('files.include', [])
@@ -67,7 +67,7 @@ describe.skipIf(lacks('postgres'))('with a real PostgreSQL', () => {
       server_folders: ['pgdata'],
     })
     expect(await engine.restore(id)).toMatchObject({ restored: ['app.js'], deleted: [], kept: [] })
-    expect(await engine.leftOut()).toMatchObject({ pgdata: expect.stringMatching(/1,000 files/) })
+    expect(await engine.leftOut()).toMatchObject({ pgdata: expect.stringMatching(/max_folder_files/) })
     const refused = { restored: [], deleted: [], kept: [{ reason: expect.stringMatching(/is running.*process \d+/) }] }
     expect(await engine.restore(id, { paths: ['pgdata'] })).toMatchObject(refused)
     await stop()
