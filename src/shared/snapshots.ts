@@ -101,6 +101,8 @@ export interface Change {
   readonly added: number
   readonly removed: number
   readonly binary: boolean
+  /** The size of a file that is too large to compare, as it is afterwards or was before its deletion. */
+  readonly large_bytes?: number
   /** Whether git ignored it on either side, so that it may hold secrets. */
   readonly ignored: boolean
 }

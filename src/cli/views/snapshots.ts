@@ -1,5 +1,5 @@
 import { AGENT_NAMES } from '../../shared/agents.ts'
-import { counted, grouped } from '../../shared/format.ts'
+import { counted, formatBytes, grouped } from '../../shared/format.ts'
 import { lossStateOf } from '../../shared/loss.ts'
 import {
   TRIGGERS,
@@ -52,7 +52,8 @@ function lineCounts(added: number, removed: number): string {
   return parts.filter(Boolean).join(' ')
 }
 
-function sizeOfChange({ binary, added, removed }: Change): string {
+function sizeOfChange({ binary, added, removed, large_bytes }: Change): string {
+  if (large_bytes !== undefined) return dim(`large, ${formatBytes(large_bytes)}`)
   return binary ? dim('binary') : lineCounts(added, removed)
 }
 

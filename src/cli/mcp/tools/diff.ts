@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from 'node:util'
 import { z } from 'zod'
 import { toBytes } from '../../../core/base/files/names.ts'
 import { isPrivate } from '../../../core/content/diff/changes.ts'
-import { counted } from '../../../shared/format.ts'
+import { counted, formatBytes } from '../../../shared/format.ts'
 import type { Change } from '../../../shared/snapshots.ts'
 import { paragraphs, truncatedList } from '../../terminal/layout.ts'
 import { plain, type Lines } from '../../terminal/text.ts'
@@ -44,8 +44,8 @@ const MAX_FILES_LISTED = 100
 const MAX_PATCH_CHARACTERS = 20_000
 const MIN_SHARE_CHARACTERS = 2000
 
-function describeChange({ status, path, binary, added, removed }: Change, isPrivate: boolean): string {
-  const size = binary ? 'binary' : `+${added} -${removed}`
+function describeChange({ status, path, binary, added, removed, large_bytes }: Change, isPrivate: boolean): string {
+  const size = large_bytes ? `large, ${formatBytes(large_bytes)}` : binary ? 'binary' : `+${added} -${removed}`
   return `${status} ${plain(path)} (${isPrivate ? 'secret or git-ignored: content not shown' : size})`
 }
 

@@ -64,6 +64,13 @@ test('files that wait for room are a problem, with one notification, until there
   expect([after.state, after.waiting]).toEqual(['protected', undefined])
 })
 
+test('a file that is too large to compare is listed with its size', async () => {
+  const engine = await Engine.added({ 'a.txt': 'a\n' })
+  await writeLargeFile(engine.path('big.bin'), 9 * MB)
+  const { changes } = await engine.call('checkpoints.show', { id: (await engine.checkpoint()).id })
+  expect(changes).toMatchObject([{ path: 'big.bin', status: 'added', large_bytes: 9 * MB }])
+})
+
 describe('a file whose latest bytes are not saved', () => {
   test('is neither overwritten, deleted nor said to match', async () => {
     const { engine, empty, whole, stale, latest } = await withOlderCopy()

@@ -1,6 +1,7 @@
 import { BelayError } from '../../../shared/errors.ts'
 import type { Change, FileDiff, FileVersion } from '../../../shared/snapshots.ts'
 import { fromBytes } from '../../base/files/names.ts'
+import { orNull } from '../../base/files/paths.ts'
 import { Pacer } from '../../base/pacer.ts'
 import { countChange, countChanges, toChange } from '../../content/diff/changes.ts'
 import { isBinary } from '../../content/diff/line-count.ts'
@@ -51,7 +52,14 @@ export async function listChanges(project: Project, root: Root, range: Range): P
   const files = await withRange(project, root, range, (from, to) => diffTrees(objects, from, to).files)
   const changes = await countChanges(objects, project.lines, files)
   cache.flush()
-  return changes.map(toChange)
+  return changes.map((change) => ({ ...toChange(change), ...sizeIfLarge(objects, change) }))
+}
+
+function sizeIfLarge(reader: ObjectReader, { before, after }: FileChange): Pick<Change, 'large_bytes'> {
+  const oid = (after ?? before)?.oid
+  // A damaged file is still listed.
+  const bytes = oid !== undefined && isInPieces(oid) ? orNull(() => reader.sizeOf(oid)) : null
+  return bytes === null ? {} : { large_bytes: bytes }
 }
 
 export function diffFile(project: Project, root: Root, range: Range, path: string): Promise<FileDiff> {

@@ -1,4 +1,5 @@
 import { useMemo, type ReactNode } from 'react'
+import { formatBytes } from '../../../shared/format.ts'
 import type { Change } from '../../../shared/snapshots.ts'
 import { ChangeMark, FilePath, LineCounts, Muted } from '../../ui/text.tsx'
 import { VirtualList } from '../../ui/virtual-list.tsx'
@@ -31,7 +32,11 @@ export function FileList({ changes, path, onSelect }: FileListProps): ReactNode 
           <ChangeMark status={change.status} />
           <FilePath path={change.path} />
           <span className={styles.fileSize}>
-            {change.binary ? <Muted>binary</Muted> : <LineCounts added={change.added} removed={change.removed} />}
+            {change.binary ? (
+              <Muted>{change.large_bytes ? formatBytes(change.large_bytes) : 'binary'}</Muted>
+            ) : (
+              <LineCounts added={change.added} removed={change.removed} />
+            )}
           </span>
         </>
       )}
