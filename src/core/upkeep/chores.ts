@@ -7,6 +7,7 @@ import { lstatOrNull, orNull } from '../base/files/paths.ts'
 import { LockedQueue, tryLock } from '../base/state/lock.ts'
 import { answersTo } from '../content/project/find-snapshot.ts'
 import type { Project } from '../content/project/project.ts'
+import { removeAbandonedCopies } from '../content/scan/database-copy.ts'
 import type { Snapshot } from '../content/store/snapshot.ts'
 import {
   hasCheckpointFiles,
@@ -186,11 +187,12 @@ export class Chores {
 /** Removes what killed processes left behind, so that it can never pile up. */
 export function sweepLeftovers(project: Project): Promise<void> {
   const { folder } = project.layout
-  return project.writes.run((lock) => {
+  return project.writes.run(async (lock) => {
     project.store.sweep(lock)
     // These are written without the lock, so a young one may still be in use.
     for (const name of readdirSync(folder).filter((entry) => entry.startsWith(TEMPORARY_PREFIX))) {
       if (Date.now() - (lstatOrNull(join(folder, name))?.mtimeMs ?? 0) > MINUTE_MS) discard(join(folder, name))
     }
+    await removeAbandonedCopies(folder)
   })
 }

@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process'
 import * as fs from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
@@ -5,6 +6,7 @@ import { ScriptedAgent } from '../../../testing/agent.ts'
 import { Engine } from '../../../testing/engine.ts'
 import { intercept } from '../../../testing/faults.ts'
 import { checkLedger, createLedger, startWriter } from '../../../testing/sqlite-writer.ts'
+import { sweepLeftovers } from '../../upkeep/chores.ts'
 
 async function withLedger(options) {
   const engine = new Engine({ '.gitignore': 'app.db*\n', 'notes.txt': 'one' })
@@ -128,4 +130,13 @@ test('a WAL that was saved without its database is not put beside another', asyn
   createLedger(path, { rows: 10 })
   expect(await engine.restore(id, { paths: ['app.db-wal'] })).toMatchObject({ kept: [{ path: 'app.db-wal' }] })
   expect(databaseFiles()).toEqual(['app.db'])
+})
+
+test('the temporary copy of a process that was killed is removed, and that of a living one stays', async () => {
+  const engine = await Engine.added()
+  const [dead, living] = [spawnSync('git', ['--version']).pid, process.pid].map((pid) =>
+    fs.mkdtempSync(join(engine.project.layout.folder, `database-copy-${pid}-`)),
+  )
+  await sweepLeftovers(engine.project)
+  expect([dead, living].map(fs.existsSync)).toEqual([false, true])
 })
