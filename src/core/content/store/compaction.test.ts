@@ -58,11 +58,10 @@ test("a user's delete removes even a little content from a bulk pack", async () 
 
 test('content that a save reuses while its pack is being rewritten is kept', async () => {
   const { engine, bodies, name, oids } = await withBulkPack(5)
-  const seal = PackWriter.prototype.seal
   const spy = vi.spyOn(PackWriter.prototype, 'seal').mockImplementationOnce(async function () {
     engine.write({ 'back.bin': bodies[12] })
     await engine.checkpoint()
-    return seal.call(this)
+    return this.seal()
   })
   await dropUnusedContent(engine.project)
   spy.mockRestore()

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { DAY_MS, HOUR_MS } from '../../base/clock.ts'
+import type { StateValue, Stored } from '../../base/state/state-database.ts'
 import type { Project } from '../../content/project/project.ts'
 import { dropUnusedContent, hasTooManyPacks, mergeSmallPacks, type OnReplaced } from '../../content/store/compaction.ts'
 import { LARGE_OBJECT_BYTES } from '../../content/store/objects.ts'
@@ -24,7 +25,7 @@ const cleanupSchema = z.object({
   room_checked: z.object({ at_ms: z.number(), store_bytes: z.number(), waiting_bytes: z.number() }).optional(),
 })
 
-export const cleanupState = (project: Project) =>
+export const cleanupState = (project: Project): StateValue<Stored<typeof cleanupSchema>> =>
   project.state.value('cleanup', cleanupSchema, { compact_at_ms: null, budget_checked: null, excess_bytes: 0 })
 
 /** Schedules a compaction within `delayMs`. It reads every tree, so routine expiry shares one a day. */
