@@ -45,7 +45,12 @@ test('an agent is still connected after the baseline is restored', async () => {
 })
 
 test('restoring one package of a monorepo leaves the others, and what the rules above it ignore', async () => {
-  const engine = new Engine({ '.gitignore': 'dist/\n', 'other/x.ts': 'one', 'pkg/a.ts': 'one' })
+  const engine = new Engine({
+    '.gitignore': 'dist/\n',
+    'other/x.ts': 'one',
+    'pkg/a.ts': 'one',
+    'pkg/package.json': '{}',
+  })
   commitAll(engine.dir)
   engine.dir = engine.path('pkg')
   await engine.add()

@@ -78,6 +78,7 @@ test('each run gets a clean, private copy whose links and dependencies never lea
     '.gitignore': 'dist\nnode_modules\n.venv\n',
     'packages/lib/value': 'ok',
     'notes.txt': 'mine',
+    'package.json': '{}',
     'dist/out': 'built',
     'packages/lib/node_modules/deep/index.js': 'deep',
     'node_modules/dep/index.js': 'dep',
