@@ -40,6 +40,7 @@ function makeProject() {
     'run.sh': '#!/bin/sh\n',
     'crlf.txt': 'a\r\nb\r\n',
     'binary.bin': Buffer.from([0, 1, 2, 255]),
+    'large.bin': Buffer.alloc(9_000_000, 'in pieces'),
     'empty.txt': '',
     'empty-folder/': '',
     'private/é 日本\n-line.txt': 'odd',

@@ -1,7 +1,10 @@
-import { readdirSync } from 'node:fs'
+import { readdirSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { expect } from 'vitest'
 import { isRestoreTemporary } from '../../core/base/files/durable.ts'
-import { lookUp } from '../../core/content/store/folder.ts'
+import { fileAt, lookUp } from '../../core/content/store/folder.ts'
+import { git } from '../../testing/files.ts'
+import { isRestore } from './actions.ts'
 import { expectRestores, expectVerified } from './scene.ts'
 
 const kindOf = (entry) => entry?.split(' ')[0]
@@ -13,19 +16,28 @@ const without = (tree, isDropped) => Object.fromEntries(Object.entries(tree).fil
  */
 export async function checkAftermath(scene, work, { answer, recovery }) {
   await expectVerified(scene)
-  const wasInterrupted = work === 'restore' && (await checkRestore(scene, answer, recovery))
+  const wasInterrupted = isRestore(work) && (await checkRestore(scene, answer, recovery))
   expect(scene.tree(), 'the project').toEqual(scene.before)
 
   const listed = await scene.list({ all: true })
   const acknowledged = new Map(scene.acknowledged)
-  if (work === 'save' && answer) expect(listed.map(({ id }) => id)).toContain(answer.id)
+  if (/^(save|migration)/.test(work) && answer) expect(listed.map(({ id }) => id)).toContain(answer.id)
   // Acknowledged or not, what is listed holds today's content, but for a file that it says it could not read.
   for (const { id } of listed.filter(({ reason }) => reason === 'Cut short'))
     acknowledged.set(id, without(scene.before, unreadableIn(scene, id)))
   acknowledged.set((await scene.checkpoint()).id, scene.before)
+  if (work === 'migration') checkMigration(scene)
   if (scene.secret) await checkCleanUp(scene)
   for (const [id, tree] of acknowledged) await expectRestores(scene, id, tree)
   return wasInterrupted
+}
+
+/** The next save has finished the migration, and the large file has the id that it had. */
+function checkMigration({ project: { store }, ids }) {
+  const [newest, old] = [store.snapshots()[0], store.snapshots().find(({ metadata }) => metadata.id === ids.target)]
+  expect(git(store.folder, 'config', 'belay.formatVersion')).toBe('2')
+  expect(readFileSync(join(store.folder, 'whole-blobs'), 'utf8').match(/ 9000000\n/g)).toHaveLength(2)
+  expect(fileAt(store.objects, newest.tree, 'large.bin')).toEqual(fileAt(store.objects, old.tree, 'large.bin'))
 }
 
 function unreadableIn({ project: { store } }, id) {

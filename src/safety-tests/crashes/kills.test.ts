@@ -10,7 +10,7 @@ import { checkAftermath } from './aftermath.ts'
 import { Scene } from './scene.ts'
 
 // `npm run test:soak` sets these. The seed picks the operation that each kill is aimed at; the scheduler adds the rest.
-const KILLS = Number(process.env.BELAY_SOAK_KILLS ?? 12)
+const KILLS = Number(process.env.BELAY_SOAK_KILLS ?? 14)
 const SEED = process.env.BELAY_SOAK_SEED ?? '1'
 const WORKS = Object.keys(ACTIONS)
 

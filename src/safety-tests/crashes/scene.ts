@@ -5,6 +5,7 @@ import { isDeepStrictEqual } from 'node:util'
 import { expect } from 'vitest'
 import { Engine } from '../../testing/engine.ts'
 import { describeTree, git, removeTree } from '../../testing/files.ts'
+import { largeFile, unpackFormatOne } from '../upgrades/large-file-scene.ts'
 
 const WEEK_AND_A_DAY_MINUTES = 8 * 24 * 60
 
@@ -37,7 +38,15 @@ export class Scene extends Engine {
 
   /** Every kind of step lies between the baseline and the files at the end: rewrite, create, delete and swap. */
   static async before(work, extraFiles = () => ({})) {
-    const scene = new Scene({ 'a.txt': 'one\n', 'gone/b.txt': 'b\n', 'locked/c.txt': 'one\n', ...extraFiles() })
+    if (work === 'migration') return Scene.#beforeMigration()
+    const large = (start) => (work.endsWith('pieces') ? { 'large.bin': largeFile(start) } : {})
+    const scene = new Scene({
+      'a.txt': 'one\n',
+      'gone/b.txt': 'b\n',
+      'locked/c.txt': 'one\n',
+      ...extraFiles(),
+      ...large('one'),
+    })
     symlinkSync('a.txt', scene.path('swapped'))
     chmodSync(scene.path('locked'), 0o555)
     await scene.add()
@@ -46,13 +55,28 @@ export class Scene extends Engine {
     if (work === 'retention' || work === 'compaction') await scene.#addHistory(work, extraFiles)
     scene.remove('gone')
     scene.remove('swapped')
-    scene.write({ 'a.txt': 'two\n', 'locked/c.txt': 'two\n', 'swapped/d.txt': 'd\n', ...extraFiles() })
-    await closeUntidied(scene)
+    scene.write({ 'a.txt': 'two\n', 'locked/c.txt': 'two\n', 'swapped/d.txt': 'd\n', ...extraFiles(), ...large('two') })
+    if (work === 'save in pieces') scene.write({ 'sealed.bin': largeFile('sealed') })
+    await scene.#keep()
     if (work === 'retention') scene.advanceMinutes(WEEK_AND_A_DAY_MINUTES)
-    scene.before = scene.tree()
-    cpSync(scene.env.BELAY_HOME, join(scene.base, 'belay-before'), { recursive: true })
-    copyProject(scene.dir, join(scene.base, 'shop-before'))
     return scene
+  }
+
+  static async #beforeMigration() {
+    const scene = new Scene()
+    const { second } = await unpackFormatOne(scene)
+    scene.ids.target = second.id
+    scene.acknowledged.set(second.id, scene.tree())
+    scene.write({ 'a.txt': 'two\n' })
+    await scene.#keep()
+    return scene
+  }
+
+  async #keep() {
+    await closeUntidied(this)
+    this.before = this.tree()
+    cpSync(this.env.BELAY_HOME, join(this.base, 'belay-before'), { recursive: true })
+    copyProject(this.dir, join(this.base, 'shop-before'))
   }
 
   async #addHistory(work, extraFiles) {

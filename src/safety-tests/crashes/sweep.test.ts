@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { toOutcome } from '../../shared/errors.ts'
-import { ACTIONS } from './actions.ts'
+import { ACTIONS, hasLargeFiles, isRestore } from './actions.ts'
 import { checkAftermath } from './aftermath.ts'
 import { observeFileOperations } from './file-operations.ts'
 import { Scene } from './scene.ts'
@@ -43,7 +43,9 @@ describe.each(Object.keys(ACTIONS))('%s', (work) => {
       let interruptions = 0
       let trials = 0
       const { start, step } = IS_COMPLETE ? { start: 1, step: 1 } : fault
-      for (let position = start; ; position += step) {
+      // Each trial with large files takes several times as long.
+      const stride = IS_COMPLETE || !hasLargeFiles(work) ? step : step * 3
+      for (let position = start; ; position += stride) {
         const { outcome, struck } = await runWithFault(scene, work, fault, position)
         if (!struck) {
           expect(outcome).toMatchObject({ ok: true })
@@ -61,7 +63,7 @@ describe.each(Object.keys(ACTIONS))('%s', (work) => {
       await annotate(`${trials} operations failed in turn; ${interruptions} left a restore half done`)
       expect(failures).toEqual([])
       expect(trials).toBeGreaterThan(5)
-      expect(interruptions > 0).toBe(work === 'restore')
+      expect(interruptions > 0).toBe(isRestore(work))
     },
   )
 })
