@@ -8,9 +8,9 @@ import { isGone, lstatOrNull, readSmallFile, realPath, relativeInside, unlessGon
 import { userHome, variableOf, type Environment } from '../base/home.ts'
 import { projectLayout, projectsFolder } from '../content/project/layout.ts'
 import { shortHash } from '../content/project/worktrees.ts'
+import { reachableObjects } from '../content/store/git-objects.ts'
 import { ObjectDatabase } from '../content/store/object-database.ts'
 import { readSnapshotRefs } from '../content/store/refs.ts'
-import { roomForLargeData } from '../content/store/room.ts'
 
 /** A copy of the data folder, laid out like it, that is kept while one command might destroy the original. */
 export interface RescueCopy {
@@ -83,16 +83,8 @@ function tryLink(source: string, target: string): boolean {
   }
 }
 
-interface Placing {
-  readonly mayReplace: boolean
-  /** Asked before a bulk pack is copied to another disk. */
-  readonly mayCopyBulk?: (sizeBytes: number) => boolean
-}
-
-const isBulkPack = (file: string): boolean => file.endsWith('.pack') && existsSync(file.replace(/pack$/, 'keep'))
-
 /** Copies one file. Git's objects and refs are hard-linked instead, which is safe since they never change in place. */
-async function placeFile(from: string, to: string, path: string, { mayReplace, mayCopyBulk }: Placing): Promise<void> {
+async function placeFile(from: string, to: string, path: string, mayReplace: boolean): Promise<void> {
   const [source, target] = [join(from, path), join(to, path)]
   const [stats, present] = [lstatOrNull(source), lstatOrNull(target)]
   if (!stats || (present && !mayReplace)) return
@@ -105,7 +97,6 @@ async function placeFile(from: string, to: string, path: string, { mayReplace, m
       if (!copyDatabase(source, draft)) return
       for (const suffix of ['-wal', '-shm']) discard(target + suffix)
     } else if (!(/\/(objects|refs)\//.test(path) && tryLink(source, draft))) {
-      if (mayCopyBulk && isBulkPack(source) && !mayCopyBulk(stats.size)) return
       await copyFile(source, draft)
       utimesSync(draft, stats.atimeMs / 1000, stats.mtimeMs / 1000)
     }
@@ -118,15 +109,30 @@ async function placeFile(from: string, to: string, path: string, { mayReplace, m
 }
 
 /** Copies a folder with no lock. Objects are copied before and after refs, so that every ref has its objects. */
-async function mirror(from: string, to: string, placing: Placing): Promise<void> {
+async function mirror(from: string, to: string, mayReplace: boolean): Promise<void> {
   const isObject = (path: string): boolean => path.includes('/objects/')
   const isOther = (path: string): boolean => !isObject(path) && path !== LAST_FILE
   for (const belongs of [isObject, isOther, isObject])
-    for (const path of listFiles(from, to).filter(belongs)) await placeFile(from, to, path, placing)
-  await placeFile(from, to, LAST_FILE, placing)
+    for (const path of listFiles(from, to).filter(belongs)) await placeFile(from, to, path, mayReplace)
+  await placeFile(from, to, LAST_FILE, mayReplace)
 }
 
-/** Whether packs were deleted. Compaction also removes them, so it counts only if a ref has lost its commit. */
+function leadsToAny(objects: ObjectDatabase, commits: readonly string[], isWanted: (oid: string) => boolean): boolean {
+  const seen = new Set<string>()
+  return commits.some((commit) => {
+    try {
+      for (const oid of reachableObjects(objects, commit, (known) => seen.has(known))) {
+        if (isWanted(oid)) return true
+        seen.add(oid)
+      }
+    } catch {
+      // The snapshot is damaged in a way that the copy cannot mend.
+    }
+    return false
+  })
+}
+
+/** Whether packs were deleted. Compaction also removes them, so it counts only if a ref has lost an object. */
 function hasLostPacks(store: string, copied: string): boolean {
   const packs = namesIn(join(copied, 'objects', 'pack'))
   const lost = packs.filter((name) => !existsSync(join(store, 'objects', 'pack', name)))
@@ -134,7 +140,10 @@ function hasLostPacks(store: string, copied: string): boolean {
   const commits = [...readSnapshotRefs(store).values()]
   const [own, spare] = [new ObjectDatabase(join(store, 'objects')), new ObjectDatabase(join(copied, 'objects'))]
   try {
-    return commits.some((oid) => !own.has(oid) && spare.has(oid))
+    const isLost = (oid: string): boolean => !own.has(oid) && spare.has(oid)
+    // A bulk pack holds no commit, so only a walk of the trees shows that it was needed.
+    const lacksBulk = spare.packs.some(({ name, isBulk }) => isBulk && lost.includes(`${name}.pack`))
+    return commits.some(isLost) || (lacksBulk && leadsToAny(own, commits, isLost))
   } finally {
     own.close()
     spare.close()
@@ -178,7 +187,7 @@ export class RescueCopies {
     call: string,
     avoided: readonly string[],
     firstIds: readonly string[],
-  ): Promise<RescueCopy & { readonly isWhole: boolean }> {
+  ): Promise<RescueCopy> {
     let failure: unknown = new BelayError('refused', "No private place for one lies beyond the command's reach.", '')
     for (const place of this.#places()) {
       if (avoided.some((path) => relativeInside(path, place) !== null)) continue
@@ -187,7 +196,8 @@ export class RescueCopies {
       try {
         mkdirSync(place, { recursive: true, mode: 0o700 })
         if (!this.#isPrivate(place)) continue
-        return { ...copy, isWhole: await this.update(copy, firstIds) }
+        await this.update(copy, firstIds)
+        return copy
       } catch (error) {
         this.remove(copy)
         failure = error
@@ -196,19 +206,11 @@ export class RescueCopies {
     throw failure
   }
 
-  /** Adds what is new, and returns whether all had room. It takes nothing away, since the command may have begun. */
-  async update({ folder }: RescueCopy, firstIds: readonly string[]): Promise<boolean> {
+  /** Adds what is new. It takes nothing away, since the command may have begun. */
+  async update({ folder }: RescueCopy, firstIds: readonly string[]): Promise<void> {
     const ids = namesIn(projectsFolder(this.#home)).filter((name) => !name.startsWith(TEMPORARY_PREFIX))
     const projects = [...new Set([...firstIds, ...ids])].map((id) => join('projects', id))
-    const copyWithin = async (roomBytes: () => number): Promise<boolean> => {
-      let isWhole = true
-      const mayCopyBulk = (sizeBytes: number): boolean => sizeBytes <= roomBytes() || (isWhole = false)
-      for (const part of [...SHARED_FOLDERS, ...projects])
-        await mirror(join(this.#home, part), join(folder, part), { mayReplace: true, mayCopyBulk })
-      return isWhole
-    }
-    // Large data goes last, so that it takes neither the time nor the room that every project's small files need.
-    return (await copyWithin(() => 0)) || copyWithin(() => roomForLargeData({ folder }))
+    for (const part of [...SHARED_FOLDERS, ...projects]) await mirror(join(this.#home, part), join(folder, part), true)
   }
 
   /** Whether a project has been saved since the copy was last updated. */
@@ -237,7 +239,7 @@ export class RescueCopies {
   /** Puts back what is missing, and replaces nothing. */
   async bringBack({ folder }: RescueCopy, projectId: string): Promise<void> {
     for (const part of [...SHARED_FOLDERS, join('projects', projectId)])
-      await mirror(join(folder, part), join(this.#home, part), { mayReplace: false })
+      await mirror(join(folder, part), join(this.#home, part), false)
   }
 
   /** Marks a copy whose command runs on in the background, so that it outlasts the end of the call. */
