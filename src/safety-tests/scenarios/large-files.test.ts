@@ -176,6 +176,6 @@ test("smart rollback's copy leaves out large ignored data, says so, and cannot c
   const verify = '[ ! -e data/1.bin ] && [ $(wc -c <dev.bin) = 9000000 ] && echo more >>dev.bin && grep -q ok a'
   const { recommendation, warnings } = await engine.call('rollback.recommend', { verify })
   expect(recommendation).toMatchObject({ paths: ['a'], verified: true })
-  expect(warnings).toEqual([expect.stringContaining('ran without data')])
+  expect(warnings).toEqual([expect.stringContaining('ran without `data`')])
   expect(engine.tree()).toEqual(before)
 })
