@@ -34,7 +34,9 @@ async function runWithFault(scene, work, { code, lasts }, position) {
 }
 
 describe.each(Object.keys(ACTIONS))('%s', (work) => {
-  test.for(FAULTS)(
+  // A trial with large files takes several times as long, so `npm test` samples only their writes.
+  const isSparse = hasLargeFiles(work) && !IS_COMPLETE
+  test.for(isSparse ? [{ ...FAULTS.at(-1), step: 3 }] : FAULTS)(
     'loses nothing when file operations fail in turn with $label',
     { timeout: SWEEP_TIMEOUT_MS },
     async (fault, { annotate }) => {
@@ -43,9 +45,7 @@ describe.each(Object.keys(ACTIONS))('%s', (work) => {
       let interruptions = 0
       let trials = 0
       const { start, step } = IS_COMPLETE ? { start: 1, step: 1 } : fault
-      // Each trial with large files takes several times as long.
-      const stride = IS_COMPLETE || !hasLargeFiles(work) ? step : step * 3
-      for (let position = start; ; position += stride) {
+      for (let position = start; ; position += step) {
         const { outcome, struck } = await runWithFault(scene, work, fault, position)
         if (!struck) {
           expect(outcome).toMatchObject({ ok: true })

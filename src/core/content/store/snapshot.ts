@@ -3,6 +3,7 @@ import { toJson } from '../../base/files/durable.ts'
 import type { TreeRef } from './folder.ts'
 import { GIT_MODES, readCommit, readTree, writeCommit, writeTree, type TreeItem } from './git-objects.ts'
 import { damagedStore, EMPTY_TREE, type ObjectReader, type ObjectWriter, type Oid } from './objects.ts'
+import { gitIdOf, isInPieces, PIECES_SUFFIX } from './pieces.ts'
 
 /** The `files` settings, which decide what a snapshot holds. */
 export interface FileRules {
@@ -111,7 +112,11 @@ export function refNameOf({ metadata }: Snapshot): string {
 /** Three commits: the files, on top of the base, on top of the sidecar. `git show` then prints the right diff. */
 export function writeSnapshot(writer: ObjectWriter, snapshot: Snapshot): Oid {
   const { metadata, record, tree, base, attachments } = snapshot
-  const file = (name: string, oid: Oid): TreeItem => ({ mode: GIT_MODES.file, name, oid })
+  const file = (name: string, oid: Oid): TreeItem => ({
+    mode: isInPieces(oid) ? GIT_MODES.tree : GIT_MODES.file,
+    name,
+    oid: gitIdOf(oid),
+  })
   const json = (name: string, value: unknown): TreeItem => file(name, writer.add('blob', Buffer.from(toJson(value))))
   const notes = (name: string, oid: Oid | null): TreeItem[] => (oid ? [{ mode: GIT_MODES.tree, name, oid }] : [])
   const sidecar = writeTree(writer, [
@@ -136,13 +141,14 @@ export function readSnapshot(reader: ObjectReader, oid: Oid): Snapshot {
   const files = readCommit(reader, oid)
   const base = readCommit(reader, required(files.parent))
   const sidecar = readTree(reader, readCommit(reader, required(base.parent)).tree)
+  const idOf = ({ name, oid }: TreeItem): Oid => (name.endsWith(PIECES_SUFFIX) ? oid + PIECES_SUFFIX : oid)
   const {
     'metadata.json': metadata,
     'record.json': record,
     notes,
     'base-notes': baseNotes,
     ...attachments
-  } = Object.fromEntries(sidecar.map((item) => [item.name, item.oid]))
+  } = Object.fromEntries(sidecar.map((item) => [item.name, idOf(item)]))
   const json = (blob: Oid | undefined): unknown => JSON.parse(reader.read(required(blob)).body.toString())
   return {
     metadata: json(metadata) as Metadata,
