@@ -15,7 +15,7 @@ export function observeFileOperations(observe) {
   let isInside = false
   const wrap = (name, real) =>
     function (...args) {
-      if (isInside) return real(...args)
+      if (isInside || isOfOtherProcess(args[0])) return real(...args)
       isInside = true
       try {
         const error = observe({ name, target: args[0], needsRoom: needsRoom(name, args) })
@@ -31,6 +31,12 @@ export function observeFileOperations(observe) {
     for (const [name, real] of originals) fs[name] = real
     syncBuiltinESMExports()
   }
+}
+
+/** A restore looks for open files in every process. How many calls that takes depends on what else the machine runs. */
+function isOfOtherProcess(target) {
+  const pid = typeof target === 'string' && /^\/proc\/(\d+)\//.exec(target)?.[1]
+  return Boolean(pid) && Number(pid) !== process.pid
 }
 
 function needsRoom(name, [, flags]) {
