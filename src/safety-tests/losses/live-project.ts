@@ -1,21 +1,37 @@
+import { createHash } from 'node:crypto'
 import * as fs from 'node:fs'
 import { dirname, join } from 'node:path'
 import { ScriptedAgent } from '../../testing/agent.ts'
 import { Engine } from '../../testing/engine.ts'
 import { commitAll, git, writeFiles } from '../../testing/files.ts'
+import { DATABASE, isDatabaseFile } from './live-database.ts'
 
 const FOLDERS = ['src', 'docs', 'data', 'notes', 'lib', 'clone']
 
-/** Every file's content by path, read without any of Belay's code. Git's own data is not among them. */
+const LARGE_BYTES = 8.25 * 1024 * 1024
+const LARGE_FILE = 'data/clip.mov'
+
+const gitId = (body) => createHash('sha1').update(`blob ${body.length}\0`).update(body).digest('hex')
+export const blobId = (text) => /^large (\w+)$/.exec(text)?.[1] ?? gitId(text)
+const largeTexts = new Map()
+
+/** A large file's content is stood in for by its hash. */
+export function readText(path) {
+  const { size, ino, ctimeNs } = fs.statSync(path, { bigint: true })
+  if (size < LARGE_BYTES) return fs.readFileSync(path, 'utf8')
+  const key = `${ino} ${ctimeNs}`
+  if (!largeTexts.has(key)) largeTexts.set(key, `large ${gitId(fs.readFileSync(path))}`)
+  return largeTexts.get(key)
+}
+
+/** Every file's content by path, read without any of Belay's code. Git's data and the database are not among them. */
 export function readFiles(folder, at = '') {
   if (!fs.existsSync(folder)) return new Map()
   return new Map(
     fs.readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
-      if (entry.name === '.git') return []
+      if (entry.name === '.git' || isDatabaseFile(entry.name)) return []
       const path = join(folder, entry.name)
-      return entry.isDirectory()
-        ? [...readFiles(path, `${at}${entry.name}/`)]
-        : [[at + entry.name, fs.readFileSync(path, 'utf8')]]
+      return entry.isDirectory() ? [...readFiles(path, `${at}${entry.name}/`)] : [[at + entry.name, readText(path)]]
     }),
   )
 }
@@ -34,16 +50,17 @@ export class LiveProject {
   engine = new Engine()
   written = 0
 
-  constructor(random) {
+  constructor(random, { hasLargeFile }) {
     const { engine } = this
     this.random = random
+    this.hasLargeFile = hasLargeFile
     this.roots = [engine.dir, join(engine.base, 'side')]
     this.agents = [new ScriptedAgent(engine, 'claude', 'first'), new ScriptedAgent(engine, 'claude', 'second')]
 
     const library = join(engine.base, 'library')
     this.fill(library, '.', 4)
     commitAll(library)
-    engine.write({ '.gitignore': '.env\ndata/\nclone/\n' })
+    engine.write({ '.gitignore': `.env\ndata/\nclone/\n${DATABASE}*\n` })
     this.fill(engine.dir, 'src', 22)
     git(engine.dir, 'init')
     git(engine.dir, 'submodule', 'add', library, 'lib')
@@ -61,6 +78,7 @@ export class LiveProject {
       this.write(root, '.env')
       this.fill(root, 'data', 6)
     }
+    if (hasLargeFile) this.write(engine.dir, LARGE_FILE)
   }
 
   pick = (items) => items[Math.floor(this.random() * items.length)]
@@ -68,6 +86,10 @@ export class LiveProject {
   /** No two files are ever given the same content, so content identifies a version. */
   write(root, path) {
     writeFiles(root, { [path]: `version ${++this.written}\n` })
+    if (path !== LARGE_FILE) return
+    // The rest is a hole, and the end differs too, so that versions share some pieces and not others.
+    fs.truncateSync(join(root, path), LARGE_BYTES)
+    fs.appendFileSync(join(root, path), `${this.written}`)
   }
 
   fill(root, folder, count) {
@@ -75,6 +97,7 @@ export class LiveProject {
   }
 
   someFile(root) {
+    if (this.hasLargeFile && root === this.engine.dir && this.random() < 0.25) return LARGE_FILE
     return this.pick([...readFiles(root).keys()].filter((path) => !path.startsWith('.git'))) ?? '.env'
   }
 

@@ -1,16 +1,15 @@
-import { createHash } from 'node:crypto'
-import { existsSync } from 'node:fs'
+import { existsSync, mkdtempSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { git } from '../../testing/files.ts'
 import { seeded } from '../../testing/seeded.ts'
-import { LiveProject, readFiles, tryGit } from './live-project.ts'
+import { DATABASE, isDatabaseFile, LiveDatabase } from './live-database.ts'
+import { blobId, LiveProject, readFiles, readText, tryGit } from './live-project.ts'
 
 const FIRST_SEED = Number(process.env.BELAY_SOAK_SEED ?? 1)
 const SEEDS = Array.from({ length: Number(process.env.BELAY_SOAK_RUNS ?? 2) }, (_, index) => FIRST_SEED + index)
 const STEPS = 60
 
-const blobId = (text) => createHash('sha1').update(`blob ${text.length}\0${text}`).digest('hex')
 const isWithin = (path, folder) => path === folder || path.startsWith(`${folder}/`)
 
 /** What really happened to one root, kept without Belay's code: its files at each moment that Belay could look. */
@@ -79,9 +78,10 @@ class Run {
   noticesChecked = 0
   claimsChecked = 0
 
-  constructor(seed) {
-    this.project = new LiveProject(seeded(seed * 7919))
+  constructor(seed, hasBigData) {
+    this.project = new LiveProject(seeded(seed * 7919), { hasLargeFile: hasBigData })
     this.engine = this.project.engine
+    this.database = hasBigData ? new LiveDatabase(this.engine.dir, seeded(seed)) : null
     this.histories = new Map(this.project.roots.map((dir) => [dir, new History(dir)]))
   }
 
@@ -89,6 +89,7 @@ class Run {
   async observe(dir, look) {
     const announced = this.running.flatMap((work) => (work.dir === dir && work.deletes ? work.deletes : []))
     this.histories.get(dir).observe(announced)
+    if (dir === this.engine.dir) await this.database?.stir()
     this.engine.nowMs += 1
     await look()
     await this.checkNotices()
@@ -97,7 +98,7 @@ class Run {
   async hook(dir, send) {
     await this.observe(dir, send)
     const [{ timestamp }] = await this.engine.list({ dir, all: true })
-    this.hooks.push({ dir, timestamp, files: this.histories.get(dir).now })
+    this.hooks.push({ dir, timestamp, files: this.histories.get(dir).now, commits: this.database?.commits })
   }
 
   settle = (dir) => this.observe(dir, () => this.engine.settle(dir))
@@ -136,9 +137,17 @@ class Run {
 
   async textIn(dir, id, path) {
     const key = `${id} ${path}`
-    if (!this.texts.has(key))
-      this.texts.set(key, (await this.engine.call('changes.file', { dir, from: id, to: id, path })).after.text)
+    if (!this.texts.has(key)) {
+      const { after } = await this.engine.call('changes.file', { dir, from: id, to: id, path })
+      this.texts.set(key, after?.text?.startsWith('version') ? after.text : await this.restoredText(dir, id, path))
+    }
     return this.texts.get(key)
+  }
+
+  async restoredText(dir, id, path) {
+    const to = mkdtempSync(join(this.engine.base, 'file-'))
+    await this.engine.call('restore.apply', { dir, request: { action: 'restore', id, to, paths: [path] } })
+    return readText(join(to, path))
   }
 
   async accounts(dir) {
@@ -147,7 +156,7 @@ class Run {
     for (const { id } of losses.filter(({ root }) => root === dir)) {
       const account = await this.engine.call('losses.show', { dir, id })
       const files = []
-      for (const file of account.files.filter(({ path }) => !path.endsWith('.git')))
+      for (const file of account.files.filter(({ path }) => !path.endsWith('.git') && !isDatabaseFile(path)))
         files.push({ ...file, text: await this.textIn(dir, file.snapshot_id, file.path) })
       accounts.push({ ...account, listed: account.files, files })
     }
@@ -171,7 +180,17 @@ class Run {
     const [reachable, committed] = [history.gitObjects(), history.committed()]
     const unclaimed = new Set(history.departures)
     const untold = new Set(history.departures.filter(({ mustBeTold }) => mustBeTold))
-    for (const { files, listed, title, outlook, recoverable, state } of (await this.accounts(dir)).toReversed()) {
+    const accounts = await this.accounts(dir)
+    if (dir === this.engine.dir && this.database) {
+      const lost = accounts.flatMap(({ listed }) => listed.filter(({ path }) => isDatabaseFile(path)))
+      expect(lost.filter(({ change }) => change !== 'deleted')).toEqual([])
+      expect(
+        lost.some(({ path }) => path === DATABASE),
+        'the database was lost',
+      ).toBe(this.database.deletions > 0)
+      if (this.database.deletions === 0) expect(lost).toEqual([])
+    }
+    for (const { files, listed, title, outlook, recoverable, state } of accounts.toReversed()) {
       const deleted = listed.filter(({ change }) => change === 'deleted').length
       if (deleted > 0) expect(title).toMatch(new RegExp(`^${deleted} files? (was|were) deleted`))
       const missing = listed.filter(({ is_back }) => !is_back)
@@ -221,6 +240,10 @@ class Run {
     this.engine.nowMs += 1
     await this.engine.call('restore.apply', { dir, request: { action: 'recover', id: account.id } })
     history.observe([], true)
+    if (account.listed.some(({ path, is_back }) => path === DATABASE && !is_back)) {
+      const seen = this.hooks.findLast((hook) => hook.dir === dir && hook.commits !== null)
+      expect(this.database.commitsIn(dir)).toBeGreaterThanOrEqual(seen?.commits ?? 0)
+    }
     expect(history.now).toEqual(expected)
     if (account.repositories.some(({ path, is_saved }) => path === 'clone' && is_saved)) await this.checkClone()
     await this.checkClaims(dir)
@@ -233,21 +256,24 @@ class Run {
 
   async checkHooks() {
     const seen = new Set()
-    for (const [index, { dir, timestamp, files }] of this.hooks.entries()) {
+    for (const [index, { dir, timestamp, files, commits }] of this.hooks.entries()) {
       const { id } = (await this.engine.list({ dir, all: true })).find((other) => other.timestamp === timestamp)
       const to = join(this.engine.base, `copy-${seen.has(id) ? [...seen].indexOf(id) : seen.size}`)
       if (!seen.has(id)) await this.engine.call('restore.apply', { dir, request: { action: 'restore', id, to } })
       seen.add(id)
       expect(readFiles(to), `the files at hook ${index}`).toEqual(files)
+      if (!this.database || dir !== this.engine.dir) continue
+      if (commits === null) expect(this.database.commitsIn(to)).toBeNull()
+      else expect(this.database.commitsIn(to), `the commits at hook ${index}`).toBeGreaterThanOrEqual(commits)
     }
   }
 }
 
-// In these two, a file is edited between the blows of one deletion.
-test.each([...new Set([...SEEDS, 26, 116])])(
+// In the last two, which have no large file and no database, a file is edited between the blows of one deletion.
+test.each([...SEEDS.map((seed) => [seed, true]), [26, false], [116, false]])(
   'random work loses no file that existed at a hook, and every claim is true: seed %i',
-  async (seed) => {
-    const run = new Run(seed)
+  async (seed, hasBigData) => {
+    const run = new Run(seed, hasBigData)
     const { engine, project } = run
     await engine.add()
     for (const dir of project.roots) await run.settle(dir)
