@@ -3,10 +3,10 @@ import { randomBytes } from 'node:crypto'
 import { existsSync, globSync, readdirSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { COMMAND, Sandbox } from '../../cli/testing/sandbox.ts'
 import { tryLock } from '../../core/base/state/lock.ts'
 import { describeTree } from '../../testing/files.ts'
 import { MB, writeLargeFile } from '../../testing/large-files.ts'
+import { COMMAND, Sandbox } from '../testing/sandbox.ts'
 
 const folderOf = (sandbox) => globSync(join(sandbox.env.BELAY_HOME, 'projects/*'))[0]
 const packsOf = (sandbox) => join(folderOf(sandbox), 'store.git/objects/pack')
