@@ -52,6 +52,7 @@ class Shop {
   async start(): Promise<this> {
     await this.belay.serve()
     await this.belay.call('projects.add', { dir: this.dir })
+    this.belay.command(this.dir, 'connect claude --yes')
     const { id } = await this.belay.call('project.summary', { dir: this.dir })
     this.#store = projectLayout(this.belay.home, id).store
     await this.belay.settle()

@@ -79,6 +79,18 @@ describe.runIf(IS_LINUX)('the exact watcher', () => {
     expect(looked.filter((path) => path.includes('/big'))).toEqual([])
   })
 
+  test('an untouched build folder is judged again when its manifest comes or goes', async () => {
+    const built = { 'web/dist/a.js': 'a', 'web/.yarn/cache/b.zip': 'b' }
+    const engine = await watchedEngine({ ...BIG, ...built, '.gitignore': 'dist/\n.yarn/\n' })
+    const savedOfBuilt = () => Object.keys(built).filter((path) => path in lastSaved(engine))
+    engine.write({ 'web/package.json': '{}' })
+    await hook(engine)
+    expect(savedOfBuilt()).toEqual([])
+    engine.remove('web/package.json')
+    await hook(engine)
+    expect(savedOfBuilt()).toEqual(Object.keys(built))
+  })
+
   test('a write through a hard link from outside is found at every hook once the link is known', async () => {
     const engine = await watchedEngine({})
     engine.write({ 'src/a.txt': 'one' })
