@@ -253,6 +253,7 @@ test('lost protection raises a notification, whose click opens the project', asy
   })
 
   // It grows past the size limit, so it is no longer saved.
+  await app.call('settings.set', { dir, key: 'files.max_file_mb', value: 100 })
   truncateSync(path.join(dir, 'R&D.db'), 200 * 1024 * 1024)
   await app.call('checkpoints.create', { dir })
   await expect.poll(() => app.electron.evaluate(() => globalThis.shown.length)).toBeGreaterThan(0)
