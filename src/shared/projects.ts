@@ -137,6 +137,11 @@ export interface LeftOutPath extends PathWithReason {
   readonly files?: number
 }
 
+export function unsavedFirst(paths: readonly LeftOutPath[]): LeftOutPath[] {
+  const rank = ({ unsaved }: LeftOutPath): number => (unsaved ? (unsaved.bytes ?? 0) : -1)
+  return paths.toSorted((a, b) => rank(b) - rank(a))
+}
+
 export interface Coverage {
   readonly protected: boolean
   readonly problems: readonly string[]

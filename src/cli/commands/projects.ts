@@ -1,7 +1,13 @@
 import { resolve } from 'node:path'
 import { InvalidArgumentError, Option, type Command } from 'commander'
 import { counted, formatBytes } from '../../shared/format.ts'
-import { unsavedSize, type ActivityEntry, type Coverage, type LeftOutPath } from '../../shared/projects.ts'
+import {
+  unsavedFirst,
+  unsavedSize,
+  type ActivityEntry,
+  type Coverage,
+  type LeftOutPath,
+} from '../../shared/projects.ts'
 import { pathArgument } from '../context/arguments.ts'
 import type { CliContext, Reply, Runner } from '../context/context.ts'
 import { toPathBelowRoot } from '../context/root-paths.ts'
@@ -131,7 +137,7 @@ function coverageLines(coverage: Coverage): Lines {
   const size = `${counted(coverage.files_total, 'file')} saved, ${formatBytes(coverage.store_bytes)} of history.`
   return paragraphs(
     [`${verdict} ${size}`, ...indent(coverage.problems.map((problem) => yellow(prose(problem))))],
-    leftOutLines(coverage.left_out),
+    leftOutLines(unsavedFirst(coverage.left_out)),
   )
 }
 

@@ -14,7 +14,7 @@ import type { Project } from '../content/project/project.ts'
 import type { Root } from '../content/project/root.ts'
 import { patternFor } from '../content/scan/patterns.ts'
 import { canInclude, describeLeftOut } from '../content/scan/reasons.ts'
-import { EMPTY_REF, lookUp, walkLeftOut, type TreeRef } from '../content/store/folder.ts'
+import { EMPTY_REF, lookUp, walkLeftOut, type LeftOutReason, type TreeRef } from '../content/store/folder.ts'
 import { withCapture } from '../history/save/capture.ts'
 import { saveIfDue } from '../history/save/requests.ts'
 import { findUnsaved, unsavedIn } from '../history/save/unsaved.ts'
@@ -61,31 +61,22 @@ const OFF_SWITCHES: Readonly<Record<OffSwitch, string>> = {
   environment: 'Automatic saves are off, because DISABLE_CHECKPOINTS is set.',
 }
 
-/** Unsaved paths come first, and waiting files are listed by folder. */
+function rowFor({ path, reason }: { readonly path: string; readonly reason: LeftOutReason }): LeftOutPath {
+  return { path, reason: describeLeftOut(reason), can_include: canInclude(reason) }
+}
+
+/** Unsaved paths have their sizes, and waiting files are listed by folder. */
 function listLeftOut(project: Project, root: Root, tree: TreeRef): Pick<Coverage, 'left_out' | 'unsaved_total'> {
   const { objects } = project.store
   const { paths, others } = findUnsaved(project, root, objects, tree)
-  const named = new Set(paths.map(({ path }) => path))
-  const rest = Array.from(walkLeftOut(objects, tree), ([path, { reason }]) => ({ path, reason })).filter(
-    ({ path }) => !named.has(path),
-  )
-  const row = ({ path, reason }: (typeof rest)[number]): LeftOutPath => ({
-    path,
-    reason: describeLeftOut(reason),
-    can_include: canInclude(reason),
-  })
-  const waiting = rest.filter(({ reason }) => reason === 'waiting')
-  return {
-    unsaved_total: paths.length + others,
-    left_out: [
-      ...paths.map((item) => ({ ...row(item), unsaved: { bytes: item.bytes, is_partial: item.is_partial } })),
-      ...byFolder(waiting, MOST_WAITING_ROWS).map(({ path, items }) => ({
-        ...row({ path, reason: 'waiting' }),
-        ...(items.length > 1 && { files: items.length }),
-      })),
-      ...rest.filter(({ reason }) => reason !== 'waiting').map(row),
-    ],
-  }
+  const all = Array.from(walkLeftOut(objects, tree), ([path, { reason }]) => ({ path, reason }))
+  const rows = new Map(all.filter(({ reason }) => reason !== 'waiting').map((item) => [item.path, rowFor(item)]))
+  for (const item of paths)
+    rows.set(item.path, { ...rowFor(item), unsaved: { bytes: item.bytes, is_partial: item.is_partial } })
+  const waiting = all.filter(({ reason }) => reason === 'waiting')
+  for (const { path, items } of byFolder(waiting, MOST_WAITING_ROWS))
+    rows.set(path, { ...rowFor({ path, reason: 'waiting' }), ...(items.length > 1 && { files: items.length }) })
+  return { unsaved_total: paths.length + others, left_out: [...rows.values()] }
 }
 
 /** What a save would hold right now. If the files cannot be scanned, what the last one held. */

@@ -37,8 +37,12 @@ export function LeftOutBanners({ problems }: { readonly problems: readonly Probl
 
 function LeftOutBanner(props: NonNullable<Problem['left_out']> & { readonly message: string }): ReactNode {
   const { root: dir, path, message, reason, can_include } = props
-  const exclude = useAction(async () => void (await call('coverage.exclude', { dir, path })))
-  const include = useAction(async () => void (await call('coverage.include', { dir, path })))
+  const exclude = useAction(async () => {
+    await call('coverage.exclude', { dir, path })
+  })
+  const include = useAction(async () => {
+    await call('coverage.include', { dir, path })
+  })
   const error = exclude.error ?? include.error
   return (
     <>

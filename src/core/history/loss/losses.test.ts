@@ -192,7 +192,7 @@ describe('what Belay says', () => {
     engine.remove('src')
     await engine.settle()
     const outlook =
-      '`clips/` was not saved, so Belay cannot bring it back. ' +
+      '`clips/` (9.7 KB) was not saved, so Belay cannot bring it back. ' +
       'Git cannot bring back 25 files. Belay can bring back 25 files, as it last saved them.'
     expect(engine.notices).toMatchObject([{ body: outlook }])
     expect(await recover(engine)).toMatchObject({ kept: [{ path: 'clips/' }] })

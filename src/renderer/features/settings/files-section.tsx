@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from 'react'
 import { counted } from '../../../shared/format.ts'
-import { unsavedSize, type LeftOutPath } from '../../../shared/projects.ts'
+import { unsavedFirst, unsavedSize, type LeftOutPath } from '../../../shared/projects.ts'
 import { call } from '../../service/bridge.ts'
 import { refreshQueries, useQuery } from '../../service/use-query.ts'
 import { useDir } from '../../stores/project-scope.tsx'
@@ -69,9 +69,11 @@ function LeftOut(): ReactNode {
     <Row title="Left out" description={`${counted(files_total, 'file')} saved. ${leftOut}`}>
       {left_out.length > 0 && (
         <ul className={styles.leftOut} aria-label="Left out">
-          {left_out.slice(0, limit).map((entry) => (
-            <LeftOutRow key={entry.path} {...entry} />
-          ))}
+          {unsavedFirst(left_out)
+            .slice(0, limit)
+            .map((entry) => (
+              <LeftOutRow key={entry.path} {...entry} />
+            ))}
         </ul>
       )}
       {left_out.length > limit && (
