@@ -24,7 +24,8 @@ export function checkLedger(path) {
   try {
     const value = (query) => Object.values(database.prepare(query).get())[0]
     const [integrity, sum] = [value('PRAGMA integrity_check(1)'), value('SELECT sum(balance) FROM accounts')]
-    if (integrity !== 'ok' || sum !== 0) throw new Error(`${path} is no committed state: ${integrity}; sum ${sum}`)
+    if (integrity !== 'ok' || sum !== 0)
+      throw new Error(`${path} is no committed state: ${String(integrity)}; sum ${Number(sum)}`)
     return value('SELECT count FROM commits')
   } finally {
     database.close()

@@ -62,7 +62,8 @@ test('a database that has only just come to rest is read byte for byte, and then
   await (await startWriter(path)).rest()
   const members = await read()
   expect([...members.keys()]).toEqual(['', '-wal', '-shm'])
-  for (const [suffix, { oid }] of members) expect(stored.get(oid).equals(fs.readFileSync(path + suffix))).toBe(true)
+  for (const suffix of ['', '-wal', '-shm'])
+    expect(stored.get(members.get(suffix).oid).equals(fs.readFileSync(path + suffix))).toBe(true)
   expect([members.get('').settled, members.get('-wal').settled]).toEqual([true, true])
 
   stored.clear()
