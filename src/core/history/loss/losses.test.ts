@@ -198,7 +198,7 @@ describe('what Belay says', () => {
     expect(await recover(engine)).toMatchObject({ kept: [{ path: 'clips/' }] })
     expect(await losses(engine, true)).toMatchObject([
       {
-        outlook: expect.stringMatching(/^`clips\/` was not saved.* What Belay had saved is back\.$/),
+        outlook: expect.stringMatching(/^`clips\/` \(9.7 KB\) was not saved.* What Belay had saved is back\.$/),
         unrecoverable: 1,
       },
     ])

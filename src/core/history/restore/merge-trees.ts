@@ -91,7 +91,7 @@ class TreeMerger {
       const path = childPath(at, name)
       const isThere = now.entries.has(name) || now.leftOut.has(name)
       if (reason === 'waiting' && isThere && !before.leftOut.has(name) && this.#scope.covers(path))
-        this.kept.push({ path, reason: WAITING_REASONS.then })
+        this.kept.push({ path, reason: WAITING_REASONS.waitedThen })
     }
     for (const database of databases) {
       for (const name of this.#databaseFilesToRewind(at, database, folders)) put(name, before.entries.get(name))
@@ -108,7 +108,7 @@ class TreeMerger {
     } else if (isStale(name, before) || isStale(name, after)) {
       this.kept.push({ path, reason: WAITING_REASONS.changeUnknown })
     } else if (then?.reason === 'waiting') {
-      this.preserved.push({ path, reason: WAITING_REASONS.then })
+      this.preserved.push({ path, reason: WAITING_REASONS.waitedThen })
     } else if (then) {
       this.preserved.push({ path, reason: 'It was left out then, so what changed in it is not known' })
     } else if (today) {

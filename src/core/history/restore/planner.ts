@@ -102,7 +102,8 @@ class Planner {
       const path = childPath(at, name)
       if (target.leftOut.has(name) || this.#belongsToStayingDatabase(at, name, target, current)) {
         const wasWaiting = target.leftOut.get(name)?.reason === 'waiting'
-        if (scope.covers(path)) this.preserved.push({ path, reason: wasWaiting ? WAITING_REASONS.then : NOT_COVERED })
+        if (scope.covers(path))
+          this.preserved.push({ path, reason: wasWaiting ? WAITING_REASONS.waitedThen : NOT_COVERED })
         empties = false
       } else if (isStale(name, current)) {
         if (scope.covers(path)) this.kept.push({ path, reason: WAITING_REASONS.notDeleted })

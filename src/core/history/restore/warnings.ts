@@ -120,7 +120,7 @@ export function olderCopyWarnings(steps: readonly Step[], at: string, moment: st
 export const WAITING_REASONS = {
   notChanged: 'Its latest content is not saved yet, so it is not changed',
   notDeleted: 'Its latest content is not saved yet, so it is not deleted',
-  then: 'It was still waiting to be saved then, so it stays as it is',
+  waitedThen: 'It was still waiting to be saved then, so it stays as it is',
   lost: 'It was still waiting to be saved when it was lost',
   changeUnknown: 'Only an older copy was saved then, so what changed in it is not known',
 } as const
