@@ -23,7 +23,7 @@ import { isOlderThanOneTick } from './read-file.ts'
 const [source, copy] = JSON.parse(process.argv[2] ?? '') as [string, string]
 
 /** How long to try without a lock. A lock holds up only a writer with no WAL, so that one gets more patience. */
-const PATIENCE_MS = { wal: 300, journal: 1500 }
+const PATIENCE_MS = { wal: 300, journal: 1500, likelyToFit: 4000 }
 const LOCK_WAIT_MS = 500
 /** A writer is not held up for a copy that has taken longer than this. */
 const LONGEST_HOLD_MS = 2000
@@ -87,10 +87,14 @@ function copyBetweenCommits(isWriteEvident: boolean): boolean {
 
 /** Only reads files, so the writer cannot notice it. */
 async function copyWithoutLock(usesWal: boolean): Promise<boolean> {
-  const untilMs = performance.now() + (usesWal ? PATIENCE_MS.wal : PATIENCE_MS.journal)
+  const startedMs = performance.now()
   const firstCounter = databaseHeader(source)?.changeCounter
   // A writer may keep its journal in memory, and in exclusive locking mode it does not count its commits.
   let [hasJournal, counts] = [false, false]
+  const patienceMs = (): number => {
+    if (usesWal) return PATIENCE_MS.wal
+    return hasJournal && counts && memory.length > 0 ? PATIENCE_MS.likelyToFit : PATIENCE_MS.journal
+  }
   do {
     const log = activeLog(source)
     hasJournal ||= existsSync(osPath(`${source}-journal`))
@@ -98,7 +102,7 @@ async function copyWithoutLock(usesWal: boolean): Promise<boolean> {
     if (unlessGone(() => (log ? copyWithLog(log) : copyBetweenCommits(!usesWal && hasJournal && counts)))) return true
     discardCopy()
     await sleep(1)
-  } while (performance.now() < untilMs)
+  } while (performance.now() - startedMs < patienceMs())
   return false
 }
 
