@@ -1,8 +1,12 @@
 import * as fs from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { migrateStore, requireKnownFormat } from '../../core/content/store/format.ts'
+import { readWholeBlobs } from '../../core/content/store/whole-blobs.ts'
+import { toOutcome } from '../../shared/errors.ts'
 import { Engine } from '../../testing/engine.ts'
 import { git } from '../../testing/files.ts'
+import { observeFileOperations } from '../crashes/file-operations.ts'
 import { largeFile, unpackFormatOne } from './large-file-scene.ts'
 
 const versionOf = ({ store }) => git(store, 'config', 'belay.formatVersion')
@@ -51,4 +55,26 @@ test('a whole blob that has gone from the store is stored again under its old id
   const { git_tag } = await engine.checkpoint()
   expect(git(engine.store, 'rev-parse', `${git_tag}:large.bin`)).toBe(oid)
   expect(await objects.isSound(oid)).toBe(true)
+})
+
+test('a fault at each step of the migration leaves format 1, or format 2 with its whole list', async () => {
+  const engine = new Engine()
+  await unpackFormatOne(engine)
+  const { store } = engine.project
+  const [config, list] = ['config', 'whole-blobs'].map((name) => join(store.folder, name))
+  const oldConfig = fs.readFileSync(config)
+  const migrate = () => migrateStore(store.folder, store.objects.packs)
+  const versionsLeft = new Set()
+  for (let [position, count] = [1, Infinity]; count >= position - 1; position++) {
+    fs.writeFileSync(config, oldConfig)
+    fs.rmSync(list, { force: true })
+    count = 0
+    const fault = ({ name }) => Object.assign(new Error('EIO: injected fault'), { code: 'EIO', syscall: name })
+    const end = observeFileOperations((operation) => (++count === position ? fault(operation) : undefined))
+    const outcome = await toOutcome(migrate).finally(end)
+    if (!outcome.ok) versionsLeft.add(requireKnownFormat(store.folder))
+    migrate()
+    expect([requireKnownFormat(store.folder), readWholeBlobs(list)?.size], `step ${position}`).toEqual([2, 2])
+  }
+  expect([...versionsLeft]).toEqual([1, 2])
 })
