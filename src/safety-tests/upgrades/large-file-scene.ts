@@ -17,8 +17,10 @@ export async function unpackFormatOne(engine) {
   const home = engine.env.BELAY_HOME
   mkdirSync(home)
   await extract({ file: join(import.meta.dirname, 'fixtures/format-1-large-file.tar.gz'), cwd: home, strict: true })
-  const registration = join(home, 'projects', readdirSync(join(home, 'projects'))[0], 'project.json')
-  writeFileSync(registration, readFileSync(registration, 'utf8').replaceAll('/tmp/belay-fixture', engine.base))
+  for (const name of ['project.json', 'store.git/description']) {
+    const file = join(home, 'projects', readdirSync(join(home, 'projects'))[0], name)
+    writeFileSync(file, readFileSync(file, 'utf8').replaceAll('/tmp/belay-fixture', engine.base))
+  }
   engine.write({ 'a.txt': 'one\n', 'large.bin': largeFile('two') })
   const [second, baseline] = await engine.list()
   engine.nowMs = Date.parse(second.timestamp) + 1000

@@ -69,8 +69,8 @@ test('a fault at each step of the migration leaves format 1, or format 2 with it
     fs.writeFileSync(config, oldConfig)
     fs.rmSync(list, { force: true })
     count = 0
-    const fault = ({ name }) => Object.assign(new Error('EIO: injected fault'), { code: 'EIO', syscall: name })
-    const end = observeFileOperations((operation) => (++count === position ? fault(operation) : undefined))
+    const fault = () => Object.assign(new Error('EIO: injected fault'), { code: 'EIO' })
+    const end = observeFileOperations(() => (++count === position ? fault() : undefined))
     const outcome = await toOutcome(migrate).finally(end)
     if (!outcome.ok) versionsLeft.add(requireKnownFormat(store.folder))
     migrate()

@@ -1,3 +1,4 @@
+import { systemCode } from '../../../shared/errors.ts'
 import { replaceFile } from '../../base/files/durable.ts'
 import { readSmallFile } from '../../base/files/paths.ts'
 import { LARGE_OBJECT_BYTES, type Oid } from './objects.ts'
@@ -23,7 +24,7 @@ export function findWholeBlobs(packs: readonly PackReader[]): WholeBlobs {
         if (sizeBytes > LARGE_OBJECT_BYTES) found.set(pack.index.oidAt(position), sizeBytes)
       } catch (error) {
         // A damaged entry must not stop every save. A failed read of the disk is tried again by the next one.
-        if (error instanceof Error && 'syscall' in error) throw error
+        if (/^E[A-Z]+$/.test(systemCode(error) ?? '')) throw error
       }
     }
   }
