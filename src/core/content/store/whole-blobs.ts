@@ -24,7 +24,7 @@ export function findWholeBlobs(packs: readonly PackReader[]): WholeBlobs {
         if (sizeBytes > LARGE_OBJECT_BYTES) found.set(pack.index.oidAt(position), sizeBytes)
       } catch (error) {
         // A damaged entry must not stop every save. A failed read of the disk is tried again by the next one.
-        if (/^E[A-Z]+$/.test(systemCode(error) ?? '')) throw error
+        if (systemCode(error)) throw error
       }
     }
   }
