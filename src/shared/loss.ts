@@ -73,14 +73,16 @@ export function lossTitle({
   lines_removed,
   not_saved = 0,
   shrunk = 0,
+  unsaved_overwritten,
 }: Loss): string {
   if (files_deleted > 0) {
     const overwritten = files_overwritten > 0 ? ` and ${grouped(files_overwritten)} overwritten` : ''
-    return `${counted(files_deleted, 'file')} ${wasOrWere(files_deleted)} deleted${overwritten}`
+    return `${counted(files_deleted, 'file')} ${wasOrWere(files_deleted)} deleted${overwritten}${not_saved > 0 ? `, and ${counted(not_saved, 'unsaved path')} lost` : ''}`
   }
   if (files_overwritten === 0) {
     const deleted = `${wasOrWere(not_saved)} deleted`
-    const fate = shrunk === 0 ? deleted : shrunk === not_saved ? 'shrank' : `${deleted} or shrank`
+    const cut = unsaved_overwritten ? `${wasOrWere(not_saved)} overwritten` : 'shrank'
+    const fate = shrunk === 0 ? deleted : shrunk === not_saved ? cut : `${deleted} or ${cut}`
     return `${counted(not_saved, 'unsaved path')} ${fate}`
   }
   if (lines_removed >= 20) return `${counted(lines_removed, 'line')} ${wasOrWere(lines_removed)} removed`
@@ -88,13 +90,14 @@ export function lossTitle({
 }
 
 /** "312 files deleted and 1 overwritten, 3 not in git", for a row. */
-export function lossCounts({ files_deleted, files_overwritten, not_in_git, not_saved = 0, shrunk = 0 }: Loss): string {
+export function lossCounts(loss: Loss): string {
+  const { files_deleted, files_overwritten, not_in_git, not_saved = 0, shrunk = 0 } = loss
   const overwritten = files_deleted > 0 ? grouped(files_overwritten) : counted(files_overwritten, 'file')
   const parts = [
     files_deleted > 0 && `${counted(files_deleted, 'file')} deleted`,
     files_overwritten > 0 && `${overwritten} overwritten`,
     not_saved > shrunk && `${counted(not_saved - shrunk, 'unsaved path')} deleted`,
-    shrunk > 0 && `${counted(shrunk, 'unsaved path')} shrank`,
+    shrunk > 0 && `${counted(shrunk, 'unsaved path')} ${loss.unsaved_overwritten ? 'overwritten' : 'shrank'}`,
   ].filter((part) => part !== false)
   return joinedWithAnd(parts) + (not_in_git > 0 ? `, ${grouped(not_in_git)} not in git` : '')
 }

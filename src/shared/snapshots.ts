@@ -44,6 +44,8 @@ export interface Loss {
   readonly not_saved?: number
   /** How many of those are still there, but lost at least half of their size. */
   readonly shrunk?: number
+  /** Set if some of those were overwritten rather than made smaller. */
+  readonly unsaved_overwritten?: boolean
   readonly state?: LossState
   /** When Belay noticed it. */
   readonly at?: string

@@ -42,8 +42,8 @@ function pathTable({ files, unsaved }: LossAccount): Lines {
     ]),
     ...unsaved
       .filter((item) => !isWaiting(item))
-      .map(({ path, snapshot_id, is_back, left_bytes }) => [
-        is_back ? green('back') : red(left_bytes === undefined ? 'not saved' : 'shrank'),
+      .map(({ path, snapshot_id, is_back, bytes = 0, left_bytes }) => [
+        is_back ? green('back') : red(left_bytes === undefined || left_bytes * 2 > bytes ? 'not saved' : 'shrank'),
         plain(path),
         snapshot_id ? yellow(`an older copy is in ${plain(snapshot_id)}`) : '',
       ]),

@@ -11,6 +11,7 @@ import { shortHash } from '../content/project/worktrees.ts'
 import { reachableObjects } from '../content/store/git-objects.ts'
 import { ObjectDatabase } from '../content/store/object-database.ts'
 import { readSnapshotRefs } from '../content/store/refs.ts'
+import { roomForLargeData } from '../content/store/room.ts'
 
 /** A copy of the data folder, laid out like it, that is kept while one command might destroy the original. */
 export interface RescueCopy {
@@ -83,8 +84,16 @@ function tryLink(source: string, target: string): boolean {
   }
 }
 
+interface Placing {
+  readonly mayReplace: boolean
+  /** Asked before a bulk pack is copied to another disk. */
+  readonly mayCopyBulk?: (sizeBytes: number) => boolean
+}
+
+const isBulkPack = (file: string): boolean => file.endsWith('.pack') && existsSync(file.replace(/pack$/, 'keep'))
+
 /** Copies one file. Git's objects and refs are hard-linked instead, which is safe since they never change in place. */
-async function placeFile(from: string, to: string, path: string, mayReplace: boolean): Promise<void> {
+async function placeFile(from: string, to: string, path: string, { mayReplace, mayCopyBulk }: Placing): Promise<void> {
   const [source, target] = [join(from, path), join(to, path)]
   const [stats, present] = [lstatOrNull(source), lstatOrNull(target)]
   if (!stats || (present && !mayReplace)) return
@@ -97,6 +106,7 @@ async function placeFile(from: string, to: string, path: string, mayReplace: boo
       if (!copyDatabase(source, draft)) return
       for (const suffix of ['-wal', '-shm']) discard(target + suffix)
     } else if (!(/\/(objects|refs)\//.test(path) && tryLink(source, draft))) {
+      if (mayCopyBulk && isBulkPack(source) && !mayCopyBulk(stats.size)) return
       await copyFile(source, draft)
       utimesSync(draft, stats.atimeMs / 1000, stats.mtimeMs / 1000)
     }
@@ -109,12 +119,12 @@ async function placeFile(from: string, to: string, path: string, mayReplace: boo
 }
 
 /** Copies a folder with no lock. Objects are copied before and after refs, so that every ref has its objects. */
-async function mirror(from: string, to: string, mayReplace: boolean): Promise<void> {
+async function mirror(from: string, to: string, placing: Placing): Promise<void> {
   const isObject = (path: string): boolean => path.includes('/objects/')
   const isOther = (path: string): boolean => !isObject(path) && path !== LAST_FILE
   for (const belongs of [isObject, isOther, isObject])
-    for (const path of listFiles(from, to).filter(belongs)) await placeFile(from, to, path, mayReplace)
-  await placeFile(from, to, LAST_FILE, mayReplace)
+    for (const path of listFiles(from, to).filter(belongs)) await placeFile(from, to, path, placing)
+  await placeFile(from, to, LAST_FILE, placing)
 }
 
 function leadsToAny(objects: ObjectDatabase, commits: readonly string[], isWanted: (oid: string) => boolean): boolean {
@@ -187,7 +197,7 @@ export class RescueCopies {
     call: string,
     avoided: readonly string[],
     firstIds: readonly string[],
-  ): Promise<RescueCopy> {
+  ): Promise<RescueCopy & { readonly isWhole: boolean }> {
     let failure: unknown = new BelayError('refused', "No private place for one lies beyond the command's reach.", '')
     for (const place of this.#places()) {
       if (avoided.some((path) => relativeInside(path, place) !== null)) continue
@@ -196,8 +206,7 @@ export class RescueCopies {
       try {
         mkdirSync(place, { recursive: true, mode: 0o700 })
         if (!this.#isPrivate(place)) continue
-        await this.update(copy, firstIds)
-        return copy
+        return { ...copy, isWhole: await this.update(copy, firstIds) }
       } catch (error) {
         this.remove(copy)
         failure = error
@@ -206,11 +215,19 @@ export class RescueCopies {
     throw failure
   }
 
-  /** Adds what is new. It takes nothing away, since the command may have begun. */
-  async update({ folder }: RescueCopy, firstIds: readonly string[]): Promise<void> {
+  /** Adds what is new, and returns whether all had room. It takes nothing away, since the command may have begun. */
+  async update({ folder }: RescueCopy, firstIds: readonly string[]): Promise<boolean> {
     const ids = namesIn(projectsFolder(this.#home)).filter((name) => !name.startsWith(TEMPORARY_PREFIX))
     const projects = [...new Set([...firstIds, ...ids])].map((id) => join('projects', id))
-    for (const part of [...SHARED_FOLDERS, ...projects]) await mirror(join(this.#home, part), join(folder, part), true)
+    const copyWithin = async (roomBytes: () => number): Promise<boolean> => {
+      let isWhole = true
+      const mayCopyBulk = (sizeBytes: number): boolean => sizeBytes <= roomBytes() || (isWhole = false)
+      for (const part of [...SHARED_FOLDERS, ...projects])
+        await mirror(join(this.#home, part), join(folder, part), { mayReplace: true, mayCopyBulk })
+      return isWhole
+    }
+    // Large data goes last, so that it takes neither the time nor the room that every project's small files need.
+    return (await copyWithin(() => 0)) || copyWithin(() => roomForLargeData({ folder }))
   }
 
   /** Whether a project has been saved since the copy was last updated. */
@@ -239,7 +256,7 @@ export class RescueCopies {
   /** Puts back what is missing, and replaces nothing. */
   async bringBack({ folder }: RescueCopy, projectId: string): Promise<void> {
     for (const part of [...SHARED_FOLDERS, join('projects', projectId)])
-      await mirror(join(folder, part), join(this.#home, part), false)
+      await mirror(join(folder, part), join(this.#home, part), { mayReplace: false })
   }
 
   /** Marks a copy whose command runs on in the background, so that it outlasts the end of the call. */

@@ -167,6 +167,22 @@ test('a new version that waits for room is saved once an old one has gone', asyn
   expect((await engine.call('project.summary')).problems).toEqual([])
 })
 
+test('a restore keeps a large file that there is no room to save, and restores the rest', async ({ skip }) => {
+  const { engine, disk } = await engineOnSmallDisk(skip, 40)
+  engine.write({ 'data.bin': largeFile() })
+  const { id } = await engine.checkpoint()
+  engine.write({ 'data.bin': largeFile(), 'a.txt': 'two\n' })
+  disk.leave(7 * MB)
+  const sizeBytes = engine.project.store.sizeBytes()
+  expect(await engine.restore(id)).toMatchObject({ restored: ['a.txt'], kept: [{ path: 'data.bin' }] })
+  expect(engine.project.store.sizeBytes() - sizeBytes).toBeLessThan(MB)
+
+  engine.remove('data.bin')
+  disk.leave(2 * MB)
+  expect(await engine.restore(id)).toMatchObject({ restored: ['data.bin'] })
+  expect(engine.project.mainRoot.backlog.totals().files).toBe(0)
+})
+
 test('with no old version to give up, the newest copy stays and clean-up does not run in a loop', async ({ skip }) => {
   const { engine, disk } = await engineOnSmallDisk(skip, 100)
   engine.write({ 'data.bin': largeFile() })

@@ -20,7 +20,7 @@ import type { Label } from '../../history/save/label.ts'
 import { prepareSave } from '../../history/save/save.ts'
 import { describeWaiting, withoutWaiting } from '../../history/save/waiting.ts'
 import type { ToolCall } from '../sessions/agent-event.ts'
-import { describeDataGaps, describeGaps, exists, findGaps, namedIn, pathsThatFit } from './gaps.ts'
+import { describeDataGaps, describeFitting, describeGaps, exists, findGaps, namedIn, pathsThatFit } from './gaps.ts'
 import { recordMiss } from './missed-saves.ts'
 import { saveHistoryBefore } from './save-git-data.ts'
 import { threatOf, type ClassifiedCall, type Threat } from './threat.ts'
@@ -179,7 +179,10 @@ async function saveOrdinaryFiles(project: Project, root: Root, lock: HeldLock, c
   using prepared = await prepareSave(project, root, lock, { label: labelFor('destructive_op', context) })
   const { snapshot: draft, objects } = prepared
   const gaps = findGaps(project, root, objects, draft.tree, threat)
-  return { gaps, snapshot: await prepared.commit(markIfLate(context, root, withWarnings(draft, describeGaps(gaps)))) }
+  const fitting = pathsThatFit(root, gaps.leftOut, context.deadlineAtMs - MARGIN_MS - Date.now())
+  const remaining = { ...gaps, leftOut: gaps.leftOut.filter((path) => !fitting.includes(path)) }
+  const warned = withWarnings(draft, [...describeGaps(remaining), ...describeFitting(fitting)])
+  return { gaps, fitting, remaining, snapshot: await prepared.commit(markIfLate(context, root, warned)) }
 }
 
 /** Saves before a destructive call. Ordinary files go first, so that a large left-out folder cannot delay them. */
@@ -191,13 +194,13 @@ async function saveCheckpoint(
   threat: Threat,
 ): Promise<{ snapshot: Snapshot; checkpoint: OpenCommand['checkpoint'] }> {
   const untilMs = context.deadlineAtMs - MARGIN_MS
-  let { snapshot, gaps } = await saveOrdinaryFiles(project, root, lock, context, threat)
+  const { fitting, remaining, ...saved } = await saveOrdinaryFiles(project, root, lock, context, threat)
+  let { snapshot, gaps } = saved
   if (snapshot.record.waiting) snapshot = await addWaiting(project, root, lock, snapshot, { threat, untilMs })
-  let extra = pathsThatFit(root, gaps.leftOut, untilMs - Date.now())
+  let extra = fitting
   if (extra.length > 0) {
-    const remaining = { ...gaps, leftOut: gaps.leftOut.filter((path) => !extra.includes(path)) }
-    const kept = snapshot.metadata.warnings.filter((warning) => !describeGaps(gaps).includes(warning))
-    const fuller = { ...snapshot, metadata: { ...snapshot.metadata, warnings: [...kept, ...describeGaps(remaining)] } }
+    const warnings = snapshot.metadata.warnings.filter((warning) => !describeFitting(fitting).includes(warning))
+    const fuller = { ...snapshot, metadata: { ...snapshot.metadata, warnings } }
     try {
       snapshot = await addLeftOut(project, root, lock, fuller, { extra, untilMs })
       gaps = remaining

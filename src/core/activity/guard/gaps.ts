@@ -67,6 +67,11 @@ export function describeGaps({ outside, leftOut, ...data }: Gaps): string[] {
   ].filter((sentence) => sentence !== false)
 }
 
+/** The warning for left-out paths that are about to be saved. It stays if that fails. */
+export function describeFitting(paths: readonly string[]): string[] {
+  return paths.length === 0 ? [] : [`This covers ${listed(paths)}, which saves leave out, only if there is time.`]
+}
+
 /** Low estimates of saving speed, for deciding whether a left-out path can be saved in time. */
 const PER_MS = { files: 3, bytes: 50 * 1024 }
 

@@ -7,6 +7,7 @@ import {
   sameContent,
   sameFile,
   sameRef,
+  sameSeen,
   type Entry,
   type FileEntry,
   type Folder,
@@ -31,6 +32,8 @@ export interface TreeDiff {
   readonly formerlyLeftOut: readonly LeftOutPath[]
   /** Paths that are new, and left out. */
   readonly arrivedLeftOut: readonly LeftOutPath[]
+  /** Files that waited, and still do but have changed. Each has its earlier details. */
+  readonly changedWhileWaiting: readonly LeftOutPath[]
   readonly emptyFoldersGone: readonly string[]
 }
 
@@ -59,6 +62,7 @@ export function diffTrees(reader: ObjectReader, from: TreeRef, to: TreeRef | nul
   const newlyLeftOut: LeftOutPath[] = []
   const formerlyLeftOut: LeftOutPath[] = []
   const arrivedLeftOut: LeftOutPath[] = []
+  const changedWhileWaiting: LeftOutPath[] = []
   const emptyFoldersGone: string[] = []
 
   function compare(beforeRef: TreeRef | null, afterRef: TreeRef | null, at: string): void {
@@ -66,8 +70,12 @@ export function diffTrees(reader: ObjectReader, from: TreeRef, to: TreeRef | nul
     const old = beforeRef ? folderToCompare(reader, beforeRef) : EMPTY_FOLDER
     const now = afterRef ? folderToCompare(reader, afterRef) : EMPTY_FOLDER
     if (!afterRef && old.entries.size === 0) emptyFoldersGone.push(at)
-    for (const [name, details] of old.leftOut)
-      if (!now.leftOut.has(name)) formerlyLeftOut.push([childPath(at, name), details])
+    for (const [name, details] of old.leftOut) {
+      const later = now.leftOut.get(name)
+      if (!later) formerlyLeftOut.push([childPath(at, name), details])
+      else if (details.seen && later.seen && !sameSeen(details.seen, later.seen))
+        changedWhileWaiting.push([childPath(at, name), details])
+    }
     for (const [name, details] of now.leftOut)
       if (!old.leftOut.has(name) && !old.entries.has(name)) arrivedLeftOut.push([childPath(at, name), details])
     for (const name of differingNames(old, now)) {
@@ -85,7 +93,7 @@ export function diffTrees(reader: ObjectReader, from: TreeRef, to: TreeRef | nul
   }
 
   compare(from, to, top)
-  return { files, newlyLeftOut, formerlyLeftOut, arrivedLeftOut, emptyFoldersGone }
+  return { files, newlyLeftOut, formerlyLeftOut, arrivedLeftOut, changedWhileWaiting, emptyFoldersGone }
 }
 
 // A scan has both versions of each changed folder in memory, so its save compares them without parsing either. The

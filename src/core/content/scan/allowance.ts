@@ -86,33 +86,33 @@ export class Allowance {
     this.#admitted = 'always'
     if (isSource(claim) && hasEarlierCopy) return true
 
-    // How much a new version adds shows only while it is read, and `mustStop` watches that.
-    const grownBytes = this.#addedBytes() + (hasEarlierCopy && !isSmall ? 1 : bytes)
-    const fits = (mayUseReserve: boolean): boolean =>
-      (isSmall && grownBytes <= ALWAYS_BYTES) || this.#room.allows(grownBytes, mayUseReserve)
     const costBytes = bytes + OPEN_COST_BYTES
-    const isTaken =
-      this.#stragglers.has(path) ||
-      (!claim.isPutOff && costBytes <= (isSource(claim) ? this.#sourceBytes : this.#dataBytes))
-    if (isTaken && fits(isSource(claim))) {
-      if (isSource(claim)) this.#sourceBytes -= costBytes
-      else this.#dataBytes -= costBytes
+    const isNeeded = (): boolean => this.#needed?.covers(path, hasEarlierCopy) === true && !this.#isLate()
+    const leftBytes = isSource(claim) ? this.#sourceBytes : this.#dataBytes
+    if (this.#stragglers.has(path) || (!claim.isPutOff && costBytes <= leftBytes)) {
       this.#admitted = isSource(claim) ? 'source' : 'data'
-      return true
+      const isAlwaysSaved = isSmall && this.#addedBytes() + bytes <= ALWAYS_BYTES
+      if (isAlwaysSaved || this.hasRoomFor(bytes) || (!isSmall && !isNeeded())) {
+        if (isAlwaysSaved) this.#admitted = 'always'
+        if (isSource(claim)) this.#sourceBytes -= costBytes
+        else this.#dataBytes -= costBytes
+        return true
+      }
     }
-    if (isSource(claim) && claim.isTracked()) return true
-    if (this.#needed?.covers(path, hasEarlierCopy) && !this.#isLate() && fits(true)) {
-      this.#admitted = 'needed'
-      return true
-    }
+    this.#admitted = isSource(claim) && claim.isTracked() ? 'always' : 'needed'
+    if (this.#admitted === 'always' || isNeeded()) return true
     this.hasStragglers ||= isSmall && !claim.isPutOff
     return false
   }
 
+  /** Whether the file that was last admitted may add this much to the store. */
+  hasRoomFor(bytes: number): boolean {
+    return this.#admitted === 'always' || this.#room.allows(this.#addedBytes() + bytes, this.#admitted !== 'data')
+  }
+
   /** Whether to break off the large file that is being read. */
-  mustStop(path: string): boolean {
-    const isNeeded = this.#admitted === 'needed' || this.#needed?.covers(path, true) === true
-    return (this.#admitted === 'needed' && this.#isLate()) || !this.#room.allows(this.#addedBytes(), isNeeded)
+  mustStop(): boolean {
+    return this.#admitted === 'needed' && this.#isLate()
   }
 
   /** Lets in some of the small files that wait, and returns their paths. Those in the lightest folders go first. */

@@ -8,10 +8,19 @@ import { isBacklogShort, type Allowance } from './allowance.ts'
 import type { Backlog, StoredCopy } from './backlog.ts'
 import type { Churn } from './churn.ts'
 import type { FileStats } from './listing.ts'
-import { copyFrom, isCurrent, readCopy, writtenAtMs, type Copy, type CopyOutcome } from './read-copy.ts'
+import {
+  BrokenOff,
+  copyFrom,
+  fitsInStore,
+  isCurrent,
+  readCopy,
+  writtenAtMs,
+  type Copy,
+  type CopyOutcome,
+} from './read-copy.ts'
 import type { MemberSuffix } from './read-database.ts'
 import type { BlobSink } from './read-file.ts'
-import { isUnchanged, scannedFile, type FileCopy, type ScannedFolder } from './scanned.ts'
+import { isUnchanged, scannedFile, seenOf, type FileCopy, type ScannedFolder } from './scanned.ts'
 
 /** A file that is new, or differs from the earlier scan. A database comes with its companions. */
 export interface ChangedFile {
@@ -56,9 +65,6 @@ interface Options {
 
 const NO_COPY: Copy = new Map()
 
-/** Breaks off the reading of one file, which then waits. */
-export class BrokenOff extends Error {}
-
 /** Gets the content of each changed file in one save: from the backlog, by reading it, or as its last good copy. */
 export class ChangedFiles {
   readonly #options: Options
@@ -66,16 +72,15 @@ export class ChangedFiles {
   /** Whether what already waits is left to the backlog, which also fills in the snapshots that lack it. */
   readonly #leavesWaiting: boolean
   #stored: ReadonlyMap<string, StoredCopy> | undefined
-  #byInode: Map<number, FileCopy> | undefined
+  #bySeen: Map<string, FileCopy> | undefined
   #lastFolder: { readonly path: string; readonly folder: Folder } | undefined
-  #reading = ''
 
   constructor(options: Options) {
     this.#options = options
     this.#leavesWaiting = !options.isAwaited || !isBacklogShort(options.earlier)
     this.#sink = options.sink(async () => {
       await options.pause()
-      if (options.allowance.mustStop(this.#reading)) throw new BrokenOff()
+      if (options.allowance.mustStop()) throw new BrokenOff()
     })
   }
 
@@ -102,15 +107,16 @@ export class ChangedFiles {
       (wasWaiting && this.#leavesWaiting) || (!hasShrunk && churn.backsOff(path, writtenMs, nowMs(), isAwaited))
     if (allowance.admits({ path, bytes, ignored, hasEarlierCopy: scanned.size > 0, isPutOff, isTracked }))
       return this.#read(file, earlier, bytes)
-    return (wasWaiting ? undefined : this.#moved(file, bytes)) ?? this.#lastGood(file, earlier, bytes)
+    return this.#lastGoodOrMoved(file, earlier, bytes)
   }
 
   async #read(file: ChangedFile, earlier: Copy, bytes: number): Promise<Outcome> {
-    const { objects, churn, nowMs, scratchFolder } = this.#options
+    const { objects, allowance, churn, nowMs, scratchFolder } = this.#options
     const { path, absolutePath, onDisk } = file
     const [startedMs, addedBefore] = [performance.now(), objects.addedBytes]
     const mayBeDatabase = onDisk.size > 1 || (looksLikeDatabase(path) && onDisk.get('')?.isFile() === true)
-    this.#reading = path
+    if (!(await fitsInStore(absolutePath, bytes, objects, (added) => allowance.hasRoomFor(added))))
+      return this.#lastGoodOrMoved(file, earlier, bytes)
     const outcome = await readCopy({ absolutePath, mayBeDatabase, earlier }, this.#sink, scratchFolder).catch(
       (error: unknown): CopyOutcome => {
         if (error instanceof BrokenOff) return 'changing'
@@ -125,23 +131,35 @@ export class ChangedFiles {
     churn.noteRead(path, cost, nowMs())
     if (outcome === 'gone' || outcome === 'unreadable') return outcome
     if (outcome !== 'changing' && !outcome.isTorn) return outcome
-    const lastGood = this.#lastGood(file, earlier, bytes)
+    const lastGood = this.#lastGoodOrMoved(file, earlier, bytes)
     if (outcome === 'changing' || lastGood.copy.size > 0) return lastGood
     // A copy that may mix two states is better than none. The file still waits for a good one.
     return { copy: outcome.copy, waitingBytes: bytes, stale: isoTime(writtenAtMs(outcome.copy)) }
   }
 
-  /** The copy of a file that has only been moved, found by its inode, so that the move does not pass for a loss. */
+  #lastGoodOrMoved(file: ChangedFile, earlier: Copy, bytes: number): Held {
+    const isSameFile = file.earlier?.waiting.get(baseName(file.path))?.seen[2] === file.onDisk.get('')?.ino
+    return (isSameFile ? undefined : this.#moved(file, bytes)) ?? this.#lastGood(file, earlier, bytes)
+  }
+
+  /** The copy of a file that has only been moved, found by its inode, size and time, so that the move does not pass for a loss. */
   #moved({ onDisk }: ChangedFile, waitingBytes: number): Held | undefined {
-    const byInode = (this.#byInode ??= indexByInode(this.#options.earlier, new Map()))
+    const bySeen = (this.#bySeen ??= this.#indexCopies())
     const copy = copyFrom((suffix) => {
       const stats = onDisk.get(suffix)
-      const known = stats && byInode.get(stats.ino)
-      return known?.size === stats?.size && known?.mtimeMs === stats?.mtimeMs ? known : undefined
+      return stats && bySeen.get(String(seenOf(stats)))
     })
     if (copy.size < onDisk.size || !this.#isInStore(copy)) return undefined
     // Renaming a file changes its ctime as a write does, so only reading it can tell the two apart.
     return isCurrent(copy, onDisk) ? { copy } : { copy, waitingBytes, stale: isoTime(writtenAtMs(copy)) }
+  }
+
+  #indexCopies(): Map<string, FileCopy> {
+    const found = new Map<string, FileCopy>()
+    indexScan(this.#options.earlier, found)
+    for (const { copy } of this.#stored?.values() ?? [])
+      for (const member of copy.values()) found.set(String(seenOf(member)), member)
+    return found
   }
 
   /** The newest copy that the store has. Another process may have saved one that this process's scan does not know. */
@@ -182,10 +200,10 @@ export class ChangedFiles {
   }
 }
 
-function indexByInode(folder: ScannedFolder | undefined, found: Map<number, FileCopy>): Map<number, FileCopy> {
-  for (const entry of folder?.entries.values() ?? []) {
-    if (entry.type === 'folder') indexByInode(entry.content, found)
-    else found.set(entry.ino, entry)
+/** Indexes each file's copy by what was last seen of the file. That is newer than the copy if the file waits. */
+function indexScan(folder: ScannedFolder | undefined, found: Map<string, FileCopy>): void {
+  for (const [name, entry] of folder?.entries ?? []) {
+    if (entry.type === 'folder') indexScan(entry.content, found)
+    else found.set(String(folder?.waiting.get(name)?.seen ?? seenOf(entry)), entry)
   }
-  return found
 }

@@ -1,7 +1,11 @@
+import { setImmediate } from 'node:timers/promises'
 import { COMPANION_SUFFIXES } from '../../base/files/databases.ts'
+import { lstatOrNull, orNull } from '../../base/files/paths.ts'
+import { hashObject, type ObjectType, type Oid } from '../store/objects.ts'
+import type { PackWriter } from '../store/pack-writer.ts'
 import type { FileStats } from './listing.ts'
 import { isDatabase, readDatabase, type MemberSuffix } from './read-database.ts'
-import { readFile, type BlobSink } from './read-file.ts'
+import { HASH_ONLY, readFile, type BlobSink } from './read-file.ts'
 import { isUnchanged, modeOf, type FileCopy } from './scanned.ts'
 
 /** One state of a file. For a SQLite database, it includes the companions that belong to that state. */
@@ -55,6 +59,40 @@ export async function readCopy(source: CopySource, sink: BlobSink, scratchFolder
 }
 
 const mayBeDatabaseFile = (stats: FileStats): boolean => stats.isFile() && stats.size >= 512
+
+/** Breaks off the reading of one file, which then waits. */
+export class BrokenOff extends Error {}
+
+/**
+ * Whether there is room for what a file would add to the store. If there is none for all of `bytes`, the file is hashed
+ * to count its new pieces, so that a read which cannot finish stores nothing.
+ */
+export async function fitsInStore(
+  path: string,
+  bytes: number,
+  objects: PackWriter,
+  hasRoomFor: (addedBytes: number) => boolean,
+): Promise<boolean> {
+  if (hasRoomFor(bytes)) return true
+  const counted = new Set<Oid>()
+  // A database's companions are not hashed.
+  let addedBytes = Math.max(0, bytes - (orNull(() => lstatOrNull(path))?.size ?? 0))
+  const add = (type: ObjectType, body: Buffer): Oid => {
+    const oid = hashObject(type, body)
+    if (objects.has(oid) || counted.has(oid)) return oid
+    counted.add(oid)
+    if (!hasRoomFor((addedBytes += body.length))) throw new BrokenOff()
+    return oid
+  }
+  const large = { objects: { add }, wholeBlobs: () => objects.wholeBlobs, has: () => true, pause: () => setImmediate() }
+  try {
+    await readFile(path, { ...HASH_ONLY, add: (body) => add('blob', body), large })
+    return addedBytes === 0 || hasRoomFor(addedBytes)
+  } catch (error) {
+    if (error instanceof BrokenOff) return false
+    throw error
+  }
+}
 
 /** When the state that a copy holds was written. Readers write to `-shm` too, so it does not count. */
 export function writtenAtMs(copy: Copy): number {

@@ -1,5 +1,5 @@
 import { childPath } from '../../base/files/paths.ts'
-import type { FileEntry, Folder, FolderEntry, TreeRef } from '../store/folder.ts'
+import type { FileEntry, Folder, FolderEntry, Seen, TreeRef } from '../store/folder.ts'
 import type { FileStats } from './listing.ts'
 
 /** Which of the pattern lists match a path, as bits. Matching is slow, so a scan keeps the answer. */
@@ -49,9 +49,16 @@ export interface Waiting {
   /** How much there is to read. */
   readonly bytes: number
   readonly ignored: boolean
+  readonly seen: Seen
 }
 
-export interface WaitingFile extends Waiting {
+export const seenOf = ({ size, mtimeMs, ino }: Pick<FileStats, 'size' | 'mtimeMs' | 'ino'>): Seen => [
+  size,
+  mtimeMs,
+  ino,
+]
+
+export interface WaitingFile extends Omit<Waiting, 'seen'> {
   readonly path: string
   readonly name: string
   readonly folder: ScannedFolder

@@ -14,7 +14,15 @@ import { ListedStats, type FileStats, type Listing } from './listing.ts'
 import { LookAhead } from './look-ahead.ts'
 import { MEMBERS } from './read-copy.ts'
 import type { MemberSuffix } from './read-database.ts'
-import { isUnchanged, modeOf, scannedFile, type ScannedEntry, type ScannedFile, type ScannedFolder } from './scanned.ts'
+import {
+  isUnchanged,
+  modeOf,
+  scannedFile,
+  seenOf,
+  type ScannedEntry,
+  type ScannedFile,
+  type ScannedFolder,
+} from './scanned.ts'
 import type { Place, Selection } from './selection.ts'
 import { Suspects, type ChangeTracker } from './suspects.ts'
 import { concludeVisit, record, type Finding, type Visit } from './visit.ts'
@@ -35,7 +43,6 @@ interface ScanOptions {
 
 type Members = ReadonlyMap<MemberSuffix, FileStats>
 
-const WAITING = { reason: 'waiting', folder: false } as const
 const UNSUSPECTED = new Suspects()
 
 const MOST_FILES = 1_000_000
@@ -125,7 +132,7 @@ export class Scanner {
     if (trackedHasChanged && dependsOnGit && !(isFolder && known.isUntracked && !selection.isTracked(place, name)))
       return false
     if (known) entries.set(name, known)
-    else leftOut.set(name, WAITING)
+    else if (waits) leftOut.set(name, { reason: 'waiting', folder: false, seen: waits.seen })
     if (waits) waiting.set(name, waits)
     this.#doneFiles += isFolder ? known.content.filesTotal : 1
     return true
@@ -211,8 +218,14 @@ export class Scanner {
       return
     }
     const { copy, waitingBytes, stale } = outcome
-    if (waitingBytes !== undefined) visit.waiting.set(name, { bytes: waitingBytes, ignored: traits.ignored })
-    if (copy.size === 0) for (const suffix of onDisk.keys()) record(visit, name + suffix, WAITING)
+    if (waitingBytes !== undefined) {
+      for (const [suffix, stats] of onDisk) {
+        const seen = seenOf(stats)
+        if (suffix === '') visit.waiting.set(name, { bytes: waitingBytes, ignored: traits.ignored, seen })
+        if (copy.size === 0)
+          record(visit, name + suffix, { reason: 'waiting', folder: false, ...(suffix === '' && { seen }) })
+      }
+    }
     for (const [suffix, { type, oid, mode, size, mtimeMs, ctimeMs, ino }] of copy) {
       const { ignored, matched } = suffix === '' ? traits : this.#companionTraits(visit, name + suffix, onDisk)
       const found: ScannedFile = { type, oid, mode, ignored, matched, size, mtimeMs, ctimeMs, ino }

@@ -1,5 +1,5 @@
 import { cacheForDiff } from '../diff/tree-diff.ts'
-import { writeFolder, type LeftOut } from '../store/folder.ts'
+import { sameSeen, writeFolder, type LeftOut } from '../store/folder.ts'
 import type { PackWriter } from '../store/pack-writer.ts'
 import { restsOnMarker } from './generated.ts'
 import type { ScannedEntry, ScannedFolder, Waiting } from './scanned.ts'
@@ -42,16 +42,19 @@ export function record({ place, entries, leftOut, volatile }: Visit, name: strin
 function sameFindings(earlier: ScannedFolder, { entries, leftOut }: Visit): boolean {
   if (earlier.entries.size !== entries.size || earlier.leftOut.size !== leftOut.size) return false
   for (const [name, entry] of entries) if (earlier.entries.get(name) !== entry) return false
-  for (const [name, { reason, folder }] of leftOut) {
+  for (const [name, { reason, folder, seen }] of leftOut) {
     const before = earlier.leftOut.get(name)
-    if (before?.reason !== reason || before.folder !== folder) return false
+    if (before?.reason !== reason || before.folder !== folder || !sameSeen(before.seen, seen)) return false
   }
   return true
 }
 
 function sameWaiting(earlier: ScannedFolder, { waiting }: Visit): boolean {
   if (earlier.waiting.size !== waiting.size) return false
-  return waiting.entries().every(([name, { bytes }]) => earlier.waiting.get(name)?.bytes === bytes)
+  return waiting.entries().every(([name, { bytes, seen }]) => {
+    const before = earlier.waiting.get(name)
+    return before?.bytes === bytes && sameSeen(before.seen, seen)
+  })
 }
 
 function totalsOf({ entries, leftOut, waiting }: Visit) {

@@ -48,9 +48,14 @@ export const LEFT_OUT_REASONS = [
 ] as const
 export type LeftOutReason = (typeof LEFT_OUT_REASONS)[number]
 
+/** What a scan saw of a file that it did not read. It tells a later move from a loss. */
+export type Seen = readonly [bytes: number, mtimeMs: number, inode: number]
+
 export interface LeftOut {
   readonly reason: LeftOutReason
   readonly folder: boolean
+  /** Only for a file that waits. */
+  readonly seen?: Seen
 }
 
 export interface Folder {
@@ -77,6 +82,10 @@ const USUAL_MODES: Readonly<Record<string, number>> = {
 
 export function sameRef(a: TreeRef, b: TreeRef): boolean {
   return a.tree === b.tree && a.notes === b.notes
+}
+
+export function sameSeen(a: Seen | undefined, b: Seen | undefined): boolean {
+  return a?.[0] === b?.[0] && a?.[1] === b?.[1] && a?.[2] === b?.[2]
 }
 
 export function sameContent(a: FileEntry, b: FileEntry): boolean {

@@ -115,6 +115,59 @@ describe('a save before an ordinary command', () => {
   })
 })
 
+describe('a file that still waits', () => {
+  async function withWaitingFile() {
+    const engine = await Engine.added({ 'a.txt': 'one\n' })
+    await writeLargeFile(engine.path('big.bin'))
+    const end = await new ScriptedAgent(engine).start('Bash', { command: 'python3 prepare.py' })
+    return { engine, lossesAfter: () => end().then(() => engine.call('losses.list')) }
+  }
+
+  test('is reported when it is emptied', async () => {
+    const { engine, lossesAfter } = await withWaitingFile()
+    fs.truncateSync(engine.path('big.bin'), 0)
+    expect(await lossesAfter()).toMatchObject([{ outlook: expect.stringMatching(/`big.bin` shrank from 70 MB to 0/) }])
+  })
+
+  test('is reported when it is deleted, though another arrives', async () => {
+    const { engine, lossesAfter } = await withWaitingFile()
+    await writeLargeFile(engine.path('other.bin'))
+    engine.remove('big.bin')
+    expect(await lossesAfter()).toMatchObject([{ outlook: expect.stringMatching(/`big.bin`.*cannot bring it back/) }])
+  })
+
+  test('is no loss when it is moved, or grows', async () => {
+    const { engine, lossesAfter } = await withWaitingFile()
+    fs.appendFileSync(engine.path('big.bin'), 'more')
+    await engine.settle()
+    fs.mkdirSync(engine.path('data'))
+    fs.renameSync(engine.path('big.bin'), engine.path('data/other.bin'))
+    expect(await lossesAfter()).toEqual([])
+  })
+
+  test('keeps its last good copy when it is moved', async () => {
+    const engine = await withLargeFile()
+    const original = engine.tree()['big.bin']
+    await writeInto(engine.path('big.bin'), MB)
+    await new ScriptedAgent(engine).run(`node -e "fs.renameSync('big.bin', 'other.bin')"`)
+    expect(await engine.call('losses.list')).toEqual([])
+    expect((await contentOf(engine, await newest(engine)))['other.bin']).toBe(original)
+  })
+})
+
+test('a left-out file that another has replaced can be recovered', async () => {
+  const engine = await Engine.added({ 'a.txt': 'one\n' })
+  await engine.set('files.max_file_mb', 1)
+  const [first, second] = [randomBytes(2 * MB), randomBytes(2 * MB)]
+  engine.write({ 'v.bin': first, 'w.bin': second })
+  await new ScriptedAgent(engine).run('mv w.bin v.bin')
+  expect(JSON.stringify(await engine.call('activity.list'))).not.toContain('too large to save in time')
+  await engine.call('restore.apply', { request: { action: 'recover', id: 'latest' } })
+  expect(fs.readFileSync(engine.path('v.bin')).equals(first)).toBe(true)
+  await engine.undo()
+  expect(fs.readFileSync(engine.path('v.bin')).equals(second)).toBe(true)
+})
+
 describe('a destructive command', () => {
   test('waits for the large files that it names, and for no others', async () => {
     const engine = await Engine.added({ 'a.txt': 'one\n' })

@@ -5,9 +5,16 @@ import { Pacer } from '../../base/pacer.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
 import { isSource, Room } from '../../content/scan/allowance.ts'
-import { BrokenOff } from '../../content/scan/changed-files.ts'
 import type { FileStats } from '../../content/scan/listing.ts'
-import { copyFrom, isCurrent, MEMBERS, readCopy, type Copy } from '../../content/scan/read-copy.ts'
+import {
+  BrokenOff,
+  copyFrom,
+  fitsInStore,
+  isCurrent,
+  MEMBERS,
+  readCopy,
+  type Copy,
+} from '../../content/scan/read-copy.ts'
 import type { MemberSuffix } from '../../content/scan/read-database.ts'
 import { sinkInto } from '../../content/scan/read-file.ts'
 import { scannedFile, type WaitingFile } from '../../content/scan/scanned.ts'
@@ -123,9 +130,9 @@ class WaitingReader {
     if (!this.#options.isAwaited && churn.backsOff(path, writtenMs, clock.now(), false)) return this.#passOver('busy')
     const scanned = copyFrom((suffix) => scannedFile(folder, name + suffix))
     const earlier: Copy = isInStore(scanned) ? scanned : new Map()
-    // A new version may add only a piece, so it is begun while there is any room at all.
-    if (!this.#fits(earlier.size > 0 && bytes > LARGE_OBJECT_BYTES ? 1 : bytes, isSource(file)))
-      return this.#passOver('tooLarge')
+    const hasRoomFor = (added: number): boolean => this.#fits(added, isSource(file))
+    const fits = bytes > LARGE_OBJECT_BYTES ? await fitsInStore(source, bytes, writer, hasRoomFor) : hasRoomFor(bytes)
+    if (!fits) return this.#passOver('tooLarge')
 
     // A copy that is read in the same clock tick as the last write cannot be told from an outdated one.
     if (onDisk.values().some(({ ctimeMs }) => Math.abs(Date.now() - ctimeMs) < TICK_MS)) await sleep(TICK_MS)
@@ -135,7 +142,8 @@ class WaitingReader {
       pause: async (readBytes) => {
         this.#doneBytes += readBytes
         await this.#pause()
-        if (this.#options.mustStop() || !this.#fits(1, false)) throw new BrokenOff()
+        // Something else may be filling the disk meanwhile.
+        if (this.#options.mustStop() || (writer.addedBytes > addedBefore && !this.#fits(0, true))) throw new BrokenOff()
       },
     })
     try {

@@ -174,10 +174,13 @@ function describeUnsaved(unsaved: readonly UnsavedPath[]): string[] {
   const shrunk = unsaved.filter(({ left_bytes }) => left_bytes !== undefined)
   return [
     ...shrunk.slice(0, 3).map(({ path, bytes = 0, is_partial = false, left_bytes = 0, snapshot_id }) => {
-      const sizes = `${inBackticks(path)} shrank from ${unsavedSize({ bytes, is_partial })} to ${formatBytes(left_bytes)}.`
+      const before = unsavedSize({ bytes, is_partial })
+      const fate =
+        left_bytes * 2 > bytes ? `(${before}) was overwritten` : `shrank from ${before} to ${formatBytes(left_bytes)}`
+      const sizes = `${inBackticks(path)} ${fate}.`
       return snapshot_id === null ? `${sizes} It was not saved, so Belay cannot bring back what it lost.` : sizes
     }),
-    shrunk.length > 3 && `${counted(shrunk.length - 3, 'other unsaved path')} shrank too.`,
+    shrunk.length > 3 && `${counted(shrunk.length - 3, 'other unsaved path')} lost content too.`,
     restored.length > 0 && `Only an older copy of ${listed(restored)} is back. What was added to it later is gone.`,
     older.length > 0 &&
       `${listed(older)} ${wasOrWere(older.length)} left out of the last save, so Belay has only an older copy.`,

@@ -38,7 +38,7 @@ const unsavedSchema = z.object({
   bytes: z.number().optional(),
   /** Set if it was larger than that, since it had not been counted to its end. */
   is_partial: z.boolean().optional(),
-  /** Set if it is still there, but much smaller. */
+  /** Set if it is still there, but much smaller or overwritten. */
   left_bytes: z.number().optional(),
 })
 export type UnsavedRecord = Stored<typeof unsavedSchema>
@@ -146,6 +146,7 @@ export function withLoss(writer: ObjectWriter, checkpoint: Snapshot, lost: LossR
   const missing = held.filter((item) => ('back' in item ? item.back === 'no' : !item.is_back))
   const holders = [...lost.files, ...lost.empty_folders, ...lost.unsaved].flatMap(({ holder }) => holder ?? [])
   const isBack = held.length > 0 && missing.length === 0
+  const isReplaced = lost.unsaved.some(({ bytes = 0, left_bytes = 0 }) => left_bytes * 2 > bytes)
   const shrunk = lost.unsaved.filter(({ left_bytes }) => left_bytes !== undefined).length
   const deleted = lost.files.filter(({ left }) => left === null).length
   const { from = record.sequence, to = record.sequence } = update.span ?? record.loss ?? {}
@@ -160,6 +161,7 @@ export function withLoss(writer: ObjectWriter, checkpoint: Snapshot, lost: LossR
         not_in_git: update.notInGit ?? earlier?.not_in_git ?? 0,
         not_saved: unsavedWork(lost).length,
         ...(shrunk > 0 && { shrunk }),
+        ...(isReplaced && { unsaved_overwritten: true }),
         state: isBack ? 'back' : 'open',
         at: earlier?.at ?? isoTime(update.nowMs),
         alarming: update.isAlarming === true || earlier?.alarming === true,

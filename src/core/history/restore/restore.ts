@@ -2,15 +2,17 @@ import { BelayError, toReport } from '../../../shared/errors.ts'
 import { counted } from '../../../shared/format.ts'
 import type { RestorePlan, RestoreRequest, RestoreResult } from '../../../shared/restore.ts'
 import { newTemporaryName } from '../../base/files/durable.ts'
-import { pathsExactly } from '../../base/files/path-set.ts'
+import { pathsExactly, type PathSet } from '../../base/files/path-set.ts'
 import { NO_HEAD } from '../../base/git/repository.ts'
 import type { HeldLock } from '../../base/state/lock.ts'
 import { diffTrees } from '../../content/diff/tree-diff.ts'
 import { answersTo, TOUCHED_ATTACHMENT, touchedBy } from '../../content/project/find-snapshot.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
+import { canInclude } from '../../content/scan/reasons.ts'
 import { EMPTY_REF, lookUp } from '../../content/store/folder.ts'
 import { addJson, damagedStore, type ObjectReader, type Oid } from '../../content/store/objects.ts'
+import { lossRecordOf } from '../loss/record.ts'
 import { withCapture, type Capture, type CaptureOptions } from '../save/capture.ts'
 import { deletionsUnderWay } from '../save/deletions.ts'
 import { captureOf } from '../save/draft.ts'
@@ -87,7 +89,17 @@ function whatToSave(reader: ObjectReader, goal: Goal): CaptureOptions {
     const wanted = lookUp(reader, goal.target.tree, path)
     return wanted ? !('reason' in wanted) : !goal.isRecovery
   }
-  return { extra: extraPathsToSave(reader, goal), needed: { covers } }
+  return { extra: extraPathsToSave(reader, goal) ?? overwrittenLeftOut(reader, goal), needed: { covers } }
+}
+
+/** The lost files whose place a left-out file has taken. A recovery can replace it only once it is saved. */
+function overwrittenLeftOut(reader: ObjectReader, { isRecovery, root, target, scope }: Goal): PathSet | undefined {
+  const now = root.newest()?.tree ?? EMPTY_REF
+  const paths = (isRecovery ? lossRecordOf(reader, target).files : []).flatMap(({ path, left, is_back }) => {
+    const found = left !== null && !is_back && scope.covers(path) ? lookUp(reader, now, path) : undefined
+    return found && 'reason' in found && canInclude(found.reason) ? path : []
+  })
+  return paths.length > 0 ? pathsExactly(paths) : undefined
 }
 
 function planInPlace(project: Project, reader: ObjectReader, goal: Goal, now: Capture): Promise<PlannedGoal> {

@@ -161,9 +161,10 @@ test('a revert cut short twice is finished after its checkpoint is deleted and t
   await expect(revert(engine, id)).rejects.toThrow('stopped part of the way')
   await expect(finish()).rejects.toThrow('stopped part of the way')
   end()
+  const deleted = engine.project.store.commits().get(`refs/tags/${id}`)
   await engine.call('checkpoints.delete', { id })
   await engine.tidy()
-  expect(engine.project.store.objects.packs).toHaveLength(1)
+  expect(engine.project.store.objects.has(deleted)).toBe(false)
   await engine.close()
 
   expect(await finish()).toMatchObject({ kept: [] })

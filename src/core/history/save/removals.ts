@@ -1,18 +1,22 @@
 import { databaseOf, looksLikeDatabase } from '../../base/files/databases.ts'
-import { isGitLink, baseName, parentPath } from '../../base/files/paths.ts'
+import { pathsExactly } from '../../base/files/path-set.ts'
+import { absolutePath, isGitLink, baseName, lstatOrNull, orNull, parentPath } from '../../base/files/paths.ts'
 import { serverOf, type Server } from '../../base/files/server-data.ts'
 import { countChanges, isInArea, type CountedChange } from '../../content/diff/changes.ts'
 import { diffTrees, type FileChange, type LeftOutPath } from '../../content/diff/tree-diff.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
 import { looksBuilt } from '../../content/scan/generated.ts'
+import { seenOf } from '../../content/scan/scanned.ts'
 import {
   entryAt,
   asFile,
   lookUp,
   readFolder,
+  sameSeen,
   type FileEntry,
   type LeftOut,
+  type Seen,
   type TreeRef,
 } from '../../content/store/folder.ts'
 import { EMPTY_BLOB, EMPTY_TREE, type ObjectReader } from '../../content/store/objects.ts'
@@ -103,21 +107,12 @@ function findUnsavedLosses(
     return isEmptied(reader, now, path) && (database === null || isEmptied(reader, now, database))
   }
   const vanished = formerly.filter(
-    ([path, { reason }]) => !NOT_USER_DATA.has(reason) && !unsaved.followed.has(path) && isGone(path),
+    ([path, { reason }]) =>
+      !NOT_USER_DATA.has(reason) && reason !== 'waiting' && !unsaved.followed.has(path) && isGone(path),
   )
-  // A left-out path has no saved content to compare. A waiting file counts as moved if one of its name has arrived, or
-  // another in its folder. For any other path, a new one of the same kind counts.
-  const kindOf = ([path, { reason, folder }]: LeftOutPath): string =>
-    `${reason} ${reason === 'waiting' ? parentPath(path) : folder}`
-  const arrivedNames = [
-    ...sinceLast.arrivedLeftOut.map(([path]) => baseName(path)),
-    ...sinceLast.changes.flatMap(({ path, before }) => (before ? [] : baseName(path))),
-  ]
-  const gone = withoutMoves(
-    withoutMoves(vanished, ([path, { reason }]) => (reason === 'waiting' ? baseName(path) : ''), arrivedNames),
-    kindOf,
-    sinceLast.arrivedLeftOut.map(kindOf),
-  )
+  // A left-out path has no saved content to compare, so a new one of the same kind counts as its move.
+  const kindOf = ([, { reason, folder }]: LeftOutPath): string => `${reason} ${folder}`
+  const gone = withoutMoves(vanished, kindOf, sinceLast.arrivedLeftOut.map(kindOf))
   const isExcluded = excludedByUser(project)
   const others = gone.map(([path, { reason, folder }]) => ({
     path,
@@ -127,11 +122,49 @@ function findUnsavedLosses(
   // What was saved for one command is compared file by file instead.
   const copies = last.record.has_extra ? [last, ...commandCheckpoints] : commandCheckpoints
   const followed = unsaved.lost.filter(({ path }) => !copies.some(({ tree }) => entryAt(reader, tree, path)))
-  return [...followed, ...others].map((item) => ({
+  return [...followed, ...others, ...findWaitingLosses(root, trees, formerly)].map((item) => ({
     ...item,
     holder: item.reason === 'git_data' || item.reason === 'waiting' ? null : lastSavedIn(reader, root, item.path),
     back: 'no',
   }))
+}
+
+/** The files that were still waiting for their first copy, and are gone, half gone, or overwritten by a command. */
+function findWaitingLosses(
+  root: Root,
+  { reader, now, sinceLast }: Trees,
+  formerly: readonly LeftOutPath[],
+): Omit<UnsavedRecord, 'holder' | 'back'>[] {
+  const earlier = [...formerly, ...sinceLast.changedWhileWaiting].flatMap(([path, { seen }]) =>
+    seen ? { path, seen } : [],
+  )
+  if (earlier.length === 0) return []
+  // A move keeps a file's size, time and inode.
+  const onDiskNow = (path: string): Seen | null => {
+    const stats = orNull(() => lstatOrNull(absolutePath(root.path, path)))
+    return stats && seenOf(stats)
+  }
+  const overwritten = pathsExactly(
+    root.openCommands
+      .get()
+      .flatMap(({ checkpoint, paths }) => (checkpoint && checkpoint.overwrites !== 'none' ? paths : [])),
+  )
+  const lost = earlier.flatMap(({ path, seen }) => {
+    const there = lookUp(reader, now, path)
+    const item = { path, reason: 'waiting', folder: false, bytes: seen[0] } as const
+    const current = there && ('reason' in there ? there.seen : onDiskNow(path))
+    if (!there) return seen[0] > 0 ? { seen, item } : []
+    if (!current || sameSeen(current, seen) || seen[0] === 0) return []
+    return current[0] * 2 <= seen[0] || overwritten.covers(path)
+      ? { seen, item: { ...item, left_bytes: current[0] } }
+      : []
+  })
+  if (lost.length === 0) return []
+  const arrived = new Set([
+    ...[...sinceLast.arrivedLeftOut, ...sinceLast.changedWhileWaiting].map(([path]) => String(onDiskNow(path))),
+    ...sinceLast.changes.flatMap(({ path, after }) => (after ? String(onDiskNow(path)) : [])),
+  ])
+  return lost.flatMap(({ seen, item }) => (arrived.has(String(seen)) ? [] : item))
 }
 
 /** Drops the removed items whose content appeared elsewhere. Each new path cancels one removed item. */

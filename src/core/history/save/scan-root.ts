@@ -31,7 +31,7 @@ interface ScanRequest {
 /** Roots whose last scan took the watcher's events but was never committed. Their next scan must be a full one. */
 const unfinished = new WeakSet<Root>()
 
-/** Stores what has changed in a root since its last scan. `deferred` lists the busy files that it skipped. */
+/** Stores what has changed in a root since its last scan. */
 export async function scanRoot(
   project: Project,
   root: Root,
