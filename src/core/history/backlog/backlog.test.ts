@@ -145,13 +145,19 @@ describe('a file that still waits', () => {
     expect(await lossesAfter()).toEqual([])
   })
 
-  test('keeps its last good copy when it is moved', async () => {
+  test.each([
+    ['python3 organise.py', 'original'],
+    ['python3 organise.py && rm -f *.tmp', 'changed'],
+  ])('keeps its last good copy when `%s` moves it', async (command, held) => {
     const engine = await withLargeFile()
-    const original = engine.tree()['big.bin']
+    const versions = { original: engine.tree()['big.bin'] }
     await writeInto(engine.path('big.bin'), MB)
-    await new ScriptedAgent(engine).run(`node -e "fs.renameSync('big.bin', 'other.bin')"`)
+    versions.changed = engine.tree()['big.bin']
+    const end = await new ScriptedAgent(engine).start('Bash', { command })
+    fs.renameSync(engine.path('big.bin'), engine.path('other.bin'))
+    await end()
     expect(await engine.call('losses.list')).toEqual([])
-    expect((await contentOf(engine, await newest(engine)))['other.bin']).toBe(original)
+    expect((await contentOf(engine, await newest(engine)))['other.bin']).toBe(versions[held])
   })
 })
 
