@@ -270,12 +270,17 @@ export async function data(base: string, scale: number): Promise<void> {
   console.log(`The uploads are ${whole(bytes / MB)} MB in ${whole(files)} ignored files: ${UPLOADS_MIX}.\n`)
 
   const peaks = new Peaks()
-  const first = await firstSave(base, uploads, files, peaks)
+  // This takes minutes, so each figure is also shown as it comes.
+  const shown = (...measured: Row[]): Row[] => {
+    for (const row of measured) console.error(row.filter(Boolean).join(' | '))
+    return measured
+  }
+  const first = shown(await firstSave(base, uploads, files, peaks))
   const rows: Row[] = [
-    ...(await hooks(base, uploads, files, peaks)),
-    first,
-    ...(await database(base, Math.max(LEAST_DATABASE_BYTES, FULL.databaseBytes * scale), commands, peaks)),
-    await growingLog(base, commands, peaks),
+    ...shown(...(await hooks(base, uploads, files, peaks))),
+    ...first,
+    ...shown(...(await database(base, Math.max(LEAST_DATABASE_BYTES, FULL.databaseBytes * scale), commands, peaks))),
+    ...shown(await growingLog(base, commands, peaks)),
     ['Memory, at the peak', `${whole(peaks.belayMb)} MB more`, `${whole(peaks.resticMb)} MB`, '', '200 MB more'],
   ]
   printTable([['Times are median / p95', 'Belay', Restic.version(), 'Result', 'Target'], ...rows])

@@ -77,6 +77,8 @@ export class ProjectWatch implements Watch {
     // A lower threshold, a new pattern or the end of a pause may each call for a save.
     if (settingsChanged) for (const watch of this.#roots.values()) watch.touch()
 
+    for (const watch of this.#roots.values()) if (watch.hasStarted) watch.followBacklog()
+
     const snapshots = project.store.snapshots()
     if (settingsChanged || snapshots !== this.#snapshots) void this.#chores.tidy()
     if (snapshots !== this.#snapshots) void this.#summarizer.run()

@@ -139,7 +139,7 @@ export class RootWatch {
     const { reflogBytes } = this.#root.head()
     if (reflogBytes !== (this.#reflogBytes ?? reflogBytes)) this.touch()
     this.#reflogBytes = reflogBytes
-    if (identity !== null) this.#followBacklog()
+    this.followBacklog()
     if (identity === null || this.#scanning || this.#quiet.isWaiting || this.#project.offSwitch()) return
     const idleMs = this.#project.clock.now() - this.#scannedAtMs
     const patienceMs =
@@ -182,11 +182,13 @@ export class RootWatch {
       if (!this.#isStopped) await this.#alignWatcher()
     } while (this.#scanAgain && !this.#isStopped)
     this.#scanning = null
-    this.#followBacklog()
+    this.followBacklog()
   }
 
-  #followBacklog(): void {
-    if (this.#catchingUp || this.#isStopped || !this.#root.backlog.isDue || this.#project.offSwitch()) return
+  followBacklog(): void {
+    const { backlog } = this.#root
+    const isDue = backlog.isDue || (backlog.followsCommand && !backlog.lacksRoom)
+    if (this.#catchingUp || this.#isStopped || !isDue || this.#project.offSwitch() || this.#root.isMissing()) return
     this.#catchingUp = catchUp(this.#project, this.#root).finally(() => (this.#catchingUp = null))
   }
 

@@ -33,6 +33,8 @@ type Row = [
 
 /** A root's waiting files: how many there are, and the copies of them that have been stored since the last scan. */
 export class Backlog {
+  /** Set when a save around a command has left files waiting, so that a service turns to them at once. */
+  followsCommand = false
   readonly #status: StateValue<Status>
   readonly #file: string
   readonly #copies = new Map<string, StoredCopy>()

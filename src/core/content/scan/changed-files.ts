@@ -13,6 +13,7 @@ import {
   copyFrom,
   fitsInStore,
   isCurrent,
+  isSettled,
   readCopy,
   writtenAtMs,
   type Copy,
@@ -104,7 +105,8 @@ export class ChangedFiles {
     const wasWaiting = 2 * bytes > (file.earlier?.waiting.get(name)?.bytes ?? Infinity)
     const hasShrunk = 2 * (onDisk.get('')?.size ?? 0) < (scanned.get('')?.size ?? 0)
     const isPutOff =
-      (wasWaiting && this.#leavesWaiting) || (!hasShrunk && churn.backsOff(path, writtenMs, nowMs(), isAwaited))
+      (wasWaiting && this.#leavesWaiting) ||
+      (!hasShrunk && churn.backsOff(path, writtenMs, nowMs(), isAwaited ? 'command' : 'idle'))
     if (allowance.admits({ path, bytes, ignored, hasEarlierCopy: scanned.size > 0, isPutOff, isTracked }))
       return this.#read(file, earlier, bytes)
     return this.#lastGoodOrMoved(file, earlier, bytes)
@@ -127,6 +129,7 @@ export class ChangedFiles {
       sizeBytes: bytes,
       addedBytes: objects.addedBytes - addedBefore,
       tookMs: performance.now() - startedMs,
+      isSettled: isSettled(outcome),
     }
     churn.noteRead(path, cost, nowMs())
     if (outcome === 'gone' || outcome === 'unreadable') return outcome

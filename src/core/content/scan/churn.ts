@@ -16,26 +16,33 @@ interface ReadCost {
   readonly sizeBytes: number
   readonly addedBytes: number
   readonly tookMs: number
+  /** Whether the file stayed the same while it was read. */
+  readonly isSettled: boolean
 }
 
 interface LastRead {
   readonly untilMs: number
   readonly inARow: number
   readonly isCheap: boolean
+  readonly isSettled: boolean
 }
+
+/** Why a file would be read: by itself, by a save around a command, or in the background after such a save. */
+export type Occasion = 'idle' | 'command' | 'after_command'
 
 /** Notices large files that change all the time, such as a busy database or log, so that they are read less often. */
 export class Churn {
   readonly #reads = new Map<string, LastRead>()
 
   /** Whether to leave a changed file for later. `writtenAtMs` is in real time, and `nowMs` by the project's clock. */
-  backsOff(path: string, writtenAtMs: number, nowMs: number, isAwaited: boolean): boolean {
+  backsOff(path: string, writtenAtMs: number, nowMs: number, occasion: Occasion): boolean {
     const last = this.#reads.get(path)
-    if (!last || last.inARow < 2 || (isAwaited && last.isCheap)) return false
+    if (!last || last.inARow < 2) return false
+    if (last.isCheap && (occasion === 'command' || (occasion === 'after_command' && last.isSettled))) return false
     return nowMs < last.untilMs && Math.abs(Date.now() - writtenAtMs) < AT_REST_MS
   }
 
-  noteRead(path: string, { sizeBytes, addedBytes, tookMs }: ReadCost, nowMs: number): void {
+  noteRead(path: string, { sizeBytes, addedBytes, tookMs, isSettled }: ReadCost, nowMs: number): void {
     if (sizeBytes < SMALLEST_BYTES) return
     const last = this.#reads.get(path)
     const backOffMs = Math.max((addedBytes / BYTES_PER_MINUTE) * MINUTE_MS, tookMs / SHARE_OF_TIME)
@@ -43,6 +50,7 @@ export class Churn {
       untilMs: nowMs + Math.min(backOffMs, LONGEST_BACK_OFF_MS),
       inARow: last && nowMs < last.untilMs + WINDOW_MS ? last.inARow + 1 : 1,
       isCheap: addedBytes <= CHEAP_BYTES,
+      isSettled,
     })
   }
 }

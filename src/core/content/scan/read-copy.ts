@@ -104,6 +104,10 @@ export function changedAtMs(copy: Copy): number {
   return Math.max(...Array.from(copy, ([suffix, { ctimeMs }]) => (suffix === '-shm' ? -Infinity : ctimeMs)))
 }
 
+export function isSettled(outcome: CopyOutcome): boolean {
+  return typeof outcome !== 'string' && !Number.isNaN(changedAtMs(outcome.copy))
+}
+
 /** Whether a copy is of the files that are on disk now. */
 export function isCurrent(copy: Copy, onDisk: ReadonlyMap<MemberSuffix, FileStats>): boolean {
   return MEMBERS.every((suffix) => {

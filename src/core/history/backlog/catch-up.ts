@@ -63,7 +63,7 @@ export async function completeBeforeCommand(
   const files = inReadingOrder([...waitingIn(root)].filter(isThreatened))
   if (files.length === 0) return
   const mustStop = (): boolean => Date.now() > untilMs
-  const { ready } = await readWaiting(project, root, files, { isAwaited: true, untilMs, mustStop })
+  const { ready } = await readWaiting(project, root, files, { occasion: 'awaited', untilMs, mustStop })
   await fillIn(project, root, lock, ready, record.sequence)
 }
 
@@ -80,6 +80,7 @@ class Pass {
   readonly #tried = new Set<string>()
   readonly #saved = { files: 0, bytes: 0 }
   readonly #passedOver = { busy: 0, tooLarge: 0 }
+  readonly #followsCommand: boolean
   #triedBytes = 0
   #roundMs = SHORTEST_ROUND_MS
 
@@ -87,6 +88,8 @@ class Pass {
     this.#project = project
     this.#root = root
     this.#awaited = awaited
+    this.#followsCommand = root.backlog.followsCommand
+    root.backlog.followsCommand = false
   }
 
   async run(): Promise<void> {
@@ -140,7 +143,7 @@ class Pass {
     const total_bytes = files.reduce((sum, { bytes }) => sum + bytes, this.#triedBytes)
     const { ready, tried, passedOver } = await readWaiting(project, root, files, {
       scratchFolder,
-      isAwaited: this.#awaited !== undefined,
+      occasion: this.#awaited ? 'awaited' : this.#followsCommand ? 'after_command' : 'idle',
       untilMs: Date.now() + this.#roundMs,
       mustStop: () => this.#mustStop(),
       onProgress: (doneFiles, doneBytes) =>

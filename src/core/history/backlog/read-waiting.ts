@@ -5,15 +5,18 @@ import { Pacer } from '../../base/pacer.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
 import { isSource, Room } from '../../content/scan/allowance.ts'
+import type { Occasion } from '../../content/scan/churn.ts'
 import type { FileStats } from '../../content/scan/listing.ts'
 import {
   BrokenOff,
   copyFrom,
   fitsInStore,
   isCurrent,
+  isSettled,
   MEMBERS,
   readCopy,
   type Copy,
+  type CopyOutcome,
 } from '../../content/scan/read-copy.ts'
 import type { MemberSuffix } from '../../content/scan/read-database.ts'
 import { sinkInto } from '../../content/scan/read-file.ts'
@@ -28,8 +31,8 @@ const TICK_MS = 30
 export interface ReadOptions {
   /** Set if the caller does not hold the write lock. Saves then go first. */
   readonly scratchFolder?: string
-  /** Whether to read files that keep changing, too. */
-  readonly isAwaited: boolean
+  /** If someone waits, files that keep changing are read too. */
+  readonly occasion: Occasion | 'awaited'
   /** In real time. No file is begun after it. */
   readonly untilMs: number
   /** Whether to break off even in the middle of a file. Its pieces stay in the store. */
@@ -127,7 +130,8 @@ class WaitingReader {
     if (stored && isCurrent(stored, onDisk) && isInStore(stored)) return stored
 
     const writtenMs = Math.max(...Array.from(onDisk.values(), ({ mtimeMs }) => mtimeMs))
-    if (!this.#options.isAwaited && churn.backsOff(path, writtenMs, clock.now(), false)) return this.#passOver('busy')
+    const { occasion } = this.#options
+    if (occasion !== 'awaited' && churn.backsOff(path, writtenMs, clock.now(), occasion)) return this.#passOver('busy')
     const scanned = copyFrom((suffix) => scannedFile(folder, name + suffix))
     const earlier: Copy = isInStore(scanned) ? scanned : new Map()
     const hasRoomFor = (added: number): boolean => this.#fits(added, isSource(file))
@@ -146,9 +150,10 @@ class WaitingReader {
         if (this.#options.mustStop() || (writer.addedBytes > addedBefore && !this.#fits(0, true))) throw new BrokenOff()
       },
     })
+    let outcome: CopyOutcome = 'changing'
     try {
       const mayBeDatabase = onDisk.size > 1 || looksLikeDatabase(name)
-      const outcome = await readCopy({ absolutePath: source, mayBeDatabase, earlier }, sink, layout.folder)
+      outcome = await readCopy({ absolutePath: source, mayBeDatabase, earlier }, sink, layout.folder)
       if (typeof outcome === 'string' || (outcome.isTorn && earlier.size > 0)) return null
       this.#unsealed.set(path, outcome.copy)
       // A torn copy fills in no snapshot. The next scan holds it, marked as stale, for want of a better one.
@@ -161,6 +166,7 @@ class WaitingReader {
         sizeBytes: bytes,
         addedBytes: writer.addedBytes - addedBefore,
         tookMs: performance.now() - startedMs,
+        isSettled: isSettled(outcome),
       }
       churn.noteRead(path, cost, clock.now())
     }

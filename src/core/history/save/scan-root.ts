@@ -128,6 +128,7 @@ export async function scanRoot(
   batch.afterwards(() => {
     root.scanCache.set({ folder, packs: packNames(), ...facts }, readBytes)
     unfinished.delete(root)
+    root.backlog.followsCommand ||= !isIdle && folder.waitingTotal > 0
     if (!extra) noteBacklog(project, root, folder)
   })
   return folder
