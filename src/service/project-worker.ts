@@ -1,4 +1,5 @@
 import { parentPort } from 'node:worker_threads'
+import { keepHeapsTight } from '../core/base/memory.ts'
 import { enterThread } from '../core/base/thread.ts'
 import { toOutcome, toReport } from '../shared/errors.ts'
 import { OpenProject } from './project/open-project.ts'
@@ -19,6 +20,7 @@ async function run({ endsPause, awaitsAdoption, earlierFailure, ...options }: Wo
   // Electron's `fs` would show an .asar file as a folder. Belay's own code is never packed in one.
   Object.assign(process, { noAsar: true })
 
+  keepHeapsTight()
   const opened = new OpenProject({ ...options, emit: (event) => post({ type: 'event', event }) })
   const { project } = opened
   const watch = new ProjectWatch(project, opened.chores, opened.board)

@@ -1,6 +1,7 @@
 import { hasWorkUnderWay } from '../../core/activity/board/concerns.ts'
 import { sweepScratch } from '../../core/activity/rollback/scratch-copy.ts'
 import { HOUR_MS, MINUTE_MS } from '../../core/base/clock.ts'
+import { freeDeadBuffers, giveBackMemory } from '../../core/base/memory.ts'
 import type { Project } from '../../core/content/project/project.ts'
 import type { Root } from '../../core/content/project/root.ts'
 import { isBeingAdded } from '../../core/content/project/worktrees.ts'
@@ -10,7 +11,6 @@ import { Summarizer } from '../../integrations/summaries/summarizer.ts'
 import type { Problem } from '../../shared/projects.ts'
 import type { BoardMonitor } from '../project/board-monitor.ts'
 import type { Watch } from '../project/open-project.ts'
-import { freeDeadBuffers, giveBackMemory } from './give-back-memory.ts'
 import { RootWatch } from './root-watch.ts'
 
 const TICK_MS = 1000

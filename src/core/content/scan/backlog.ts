@@ -108,6 +108,13 @@ export class Backlog {
     }
   }
 
+  /** Frees the memory of the copies that this process's scan has taken up. */
+  keepCopiesOf(waiting: Iterable<{ readonly path: string }>): void {
+    const taken = new Set(this.#copies.keys())
+    for (const { path } of waiting) taken.delete(path)
+    for (const path of taken) this.#copies.delete(path)
+  }
+
   /** Call it once a scan that has taken up every copy is on disk. */
   forgetCopies(): void {
     this.#copies.clear()

@@ -1,4 +1,5 @@
 import { MessageChannel, receiveMessageOnPort, type MessagePort } from 'node:worker_threads'
+import { noteShortLived } from '../../base/memory.ts'
 import { Thread, workerUrl } from '../../base/thread.ts'
 import { unbundle, type Bundle } from './compress.ts'
 import type { GitObject, Oid } from './objects.ts'
@@ -34,7 +35,10 @@ export class CompressThread {
   constructor() {
     const job: CompressJob = { memory: this.#ring.memory, port: this.#channel.port2 }
     try {
-      this.#thread = new Thread(WORKER_URL, job, { transferList: [job.port] })
+      this.#thread = new Thread(WORKER_URL, job, {
+        transferList: [job.port],
+        resourceLimits: { maxYoungGenerationSizeMb: 2 },
+      })
       this.#thread.worker.on('error', () => undefined).unref()
     } catch {
       // The caller compresses everything.
@@ -60,7 +64,9 @@ export class CompressThread {
   /** Passes each object that has been compressed so far to `take`. */
   collect(take: (oid: Oid, object: GitObject, compressed: Buffer) => void): void {
     for (let reply; (reply = receiveMessageOnPort(this.#channel.port1));) {
-      for (const compressed of unbundle(reply.message as Bundle)) {
+      const bundle = reply.message as Bundle
+      noteShortLived(bundle.bytes.byteLength)
+      for (const compressed of unbundle(bundle)) {
         const oid = this.#queue.shift()?.oid ?? ''
         const object = this.held.get(oid)
         this.held.delete(oid)

@@ -1,4 +1,5 @@
 import { deflateSync } from 'node:zlib'
+import { noteShortLived } from '../../base/memory.ts'
 
 const SAMPLES = 16
 const SAMPLE_BYTES = 128
@@ -28,6 +29,7 @@ export function compressionLevel(body: Uint8Array): number {
 
 /** Deflates a body. The chunk size is kept small, because the result retains its whole chunk. */
 export function compress(body: Uint8Array): Buffer {
+  noteShortLived(body.length)
   return deflateSync(body, { level: 1, chunkSize: 128 + Math.ceil(body.length / 2) })
 }
 

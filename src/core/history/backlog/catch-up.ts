@@ -98,7 +98,7 @@ class Pass {
     const lackedRoom = root.backlog.lacksRoom
     try {
       // The scan that left these files may have been another process's.
-      if (!this.#awaited) await saveIfDue(project, root, { isIdle: true })
+      if (!this.#awaited && !this.#followsCommand) await saveIfDue(project, root, { isIdle: true })
       while (!this.#mustStop() && this.#remaining().length > 0) {
         const lock = tryLock(project.layout.backlogLock)
         if (lock) await this.#round().finally(lock.release)
@@ -175,6 +175,7 @@ class Pass {
     if (this.#mustStop()) return
     if (project.offSwitch() === null) await saveIfDue(project, root, { isIdle: true })
     else await withCapture(project, root, () => undefined)
+    root.backlog.keepCopiesOf(waitingIn(root))
     this.#roundMs = Math.max(SHORTEST_ROUND_MS, 10 * (performance.now() - startedMs))
   }
 

@@ -2,10 +2,12 @@ import { getHeapStatistics, setFlagsFromString } from 'node:v8'
 import { runInNewContext } from 'node:vm'
 
 const WORTH_BYTES = 16 * 1024 * 1024
+const SHORT_LIVED_BYTES = 4 * 1024 * 1024
 
 type Flavor = 'regular' | 'last-resort'
-type Collect = (options: { type: 'major'; execution: 'sync'; flavor: Flavor }) => void
+type Collect = (options: { type: 'major' | 'minor'; execution: 'sync'; flavor: Flavor }) => void
 
+let shortLivedBytes = 0
 let keptBytes = 0
 let fewestBufferBytes = Infinity
 
@@ -14,10 +16,27 @@ function heldBytes(): number {
   return total_physical_size + external_memory
 }
 
-function collect(flavor: Flavor): void {
-  setFlagsFromString('--expose-gc')
-  const gc = runInNewContext('globalThis.gc') as Collect | undefined
-  gc?.({ type: 'major', execution: 'sync', flavor })
+let gc: Collect | undefined
+
+function collect(flavor: Flavor, type: 'major' | 'minor' = 'major'): void {
+  if (!gc) {
+    setFlagsFromString('--expose-gc')
+    gc = runInNewContext('globalThis.gc') as Collect | undefined
+  }
+  gc?.({ type, execution: 'sync', flavor })
+}
+
+/** By default V8 lets a heap grow to four times what is live in it, and a dataset's scan keeps much alive. */
+export function keepHeapsTight(): void {
+  setFlagsFromString('--heap-growing-percent=20')
+}
+
+/** Call it with the size of each short-lived buffer. Buffers alone do not start the quick collection that frees them. */
+export function noteShortLived(bytes: number): void {
+  shortLivedBytes += bytes
+  if (shortLivedBytes < SHORT_LIVED_BYTES) return
+  shortLivedBytes = 0
+  collect('regular', 'minor')
 }
 
 /** Shrinks this thread's heap now. V8 would keep the memory of a large scan until the next burst of work. */

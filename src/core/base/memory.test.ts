@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { expect, test } from 'vitest'
-import { freeDeadBuffers } from './give-back-memory.ts'
+import { freeDeadBuffers } from './memory.ts'
 
 test.each([
   { grownMb: 4, outlives: true },
