@@ -39,8 +39,6 @@ export class ObjectDatabase implements ObjectReader {
   readonly #folder: string
   /** Largest first, since most objects are there. */
   #packs: readonly PackReader[] = []
-  /** The last file in pieces that was found to have all of them. */
-  #whole: { readonly oid: Oid; readonly cacheKey: object } | undefined
   #wholeBlobs: WholeBlobs | undefined
   /** Files whose pieces were all found, for as long as `cacheKey` stays. */
   readonly #complete = new WeakMap<object, Set<Oid>>()
@@ -117,12 +115,7 @@ export class ObjectDatabase implements ObjectReader {
 
   /** Whether an object is in a pack. Loose objects do not count, since stock git may prune them at any time. */
   has(oid: Oid): boolean {
-    if (!isInPieces(oid)) return this.#locate(oid) !== undefined
-    // One save asks several times, and a large file has thousands of pieces.
-    if (this.damage.size === 0 && this.#whole?.oid === oid && this.#whole.cacheKey === this.cacheKey) return true
-    if (!this.#hasAllPieces(oid)) return false
-    this.#whole = { oid, cacheKey: this.cacheKey }
-    return true
+    return isInPieces(oid) ? this.#hasAllPieces(oid) : this.#locate(oid) !== undefined
   }
 
   hasLoose(oid: Oid): boolean {
