@@ -20,9 +20,9 @@ export const EXAMPLES: Readonly<Record<string, readonly Example[]>> = {
   relocate: [['belay relocate ~/code/draft ~/code/blog', 'after you have renamed the folder']],
   projects: [['belay projects', 'each with its state, last save and folder']],
   coverage: [
-    ['belay coverage', 'what a restore could not bring back, and why'],
+    ['belay coverage', 'what is left out, and why'],
     ['belay coverage --include dist', 'protect build output too'],
-    ['belay coverage --exclude dump.sql', 'leave a huge file out, and hear no more of it'],
+    ['belay coverage --exclude dump.sql', 'leave a huge file out for good'],
   ],
   activity: [['belay activity -n 10', 'the last ten saves, restores and failures']],
   compact: [['belay compact', 'clean up now, and say how much that freed']],

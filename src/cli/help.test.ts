@@ -99,6 +99,7 @@ test('every example in the help, and every command in the reference, runs', asyn
   const given: Record<string, () => unknown> = {
     'belay restore latest': edit,
     'belay revert latest': () => (edit(), call('checkpoints.create')),
+    'belay coverage --exclude': () => writeFiles(dir, { 'dump.sql': '' }),
     'belay recover': loseSecret,
     'belay dismiss': loseSecret,
     'belay delete': () => call('checkpoints.create'),

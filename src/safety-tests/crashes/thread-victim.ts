@@ -13,7 +13,7 @@ await service.call('projects.add', { dir })
 await service.call('settings.set', { dir, key: 'enabled', value: false })
 // The first makes the save large, and the rest go to the compress thread.
 writeFileSync(join(dir, '0.png'), randomBytes(1_100_000))
-for (let index = 1; index < 10; index++) writeFileSync(join(dir, `${index}.png`), randomBytes(100_000))
+for (let index = 1; index < 10; index++) writeFileSync(join(dir, `${index}.txt`), randomBytes(50_000).toString('hex'))
 
 const STOPS = {
   cancel: () => service.call('project.cancel', { dir }).then(() => channel.postMessage('release')),

@@ -3,6 +3,7 @@ import type { HeldLock } from '../../base/state/lock.ts'
 import { withCheckpointsKept, type OpenCommand } from '../../content/project/open-command.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
+import type { Needed } from '../../content/scan/allowance.ts'
 import { waitingFiles } from '../../content/scan/scanned.ts'
 import type { Snapshot } from '../../content/store/snapshot.ts'
 import type { Batch } from '../../content/store/store.ts'
@@ -40,14 +41,14 @@ export function saveAfterCommands(project: Project, root: Root, hasFinished: Tes
         const extra = finished.flatMap((checkpoint) => checkpoint.extra)
         // Only reading a large file tells whether the command has overwritten it.
         const named = pathsAndBelow(all.flatMap((open) => (hasFinished(open) && open.checkpoint ? open.paths : [])))
-        const needed = {
-          covers: (path: string, hasEarlierCopy: boolean) => hasEarlierCopy && named.covers(path),
+        const needed: Needed = {
+          covers: (path, { hasEarlierCopy }) => hasEarlierCopy && named.covers(path),
           untilMs: Date.now() + LONGEST_READ_MS,
         }
         const options = { onlyIfLost: true, needed, ...(extra.length > 0 && { extra: pathsAndBelow(extra) }) }
         await save(project, root, lock, options)
         const waiting = [...waitingFiles(root.scanCache.get()?.folder)]
-        if (waiting.some(({ path, name, folder }) => needed.covers(path, folder.entries.has(name))))
+        if (waiting.some((file) => needed.covers(file.path, file)))
           for (const { sequence } of finished) kept.add(sequence)
       }
       for (const { sequence, must_stay, uncovered } of finished)

@@ -28,7 +28,7 @@ export interface Claim {
 
 /** Files that a save reads whatever their size, since what follows it depends on their latest bytes. */
 export interface Needed {
-  readonly covers: (path: string, hasEarlierCopy: boolean) => boolean
+  readonly covers: (path: string, file: Pick<Claim, 'bytes' | 'ignored' | 'hasEarlierCopy'>) => boolean
   /** In real time. After it, they wait like any others. */
   readonly untilMs?: number
 }
@@ -87,7 +87,7 @@ export class Allowance {
     if (isSource(claim) && hasEarlierCopy) return true
 
     const costBytes = bytes + OPEN_COST_BYTES
-    const isNeeded = (): boolean => this.#needed?.covers(path, hasEarlierCopy) === true && !this.#isLate()
+    const isNeeded = (): boolean => this.#needed?.covers(path, claim) === true && !this.#isLate()
     const leftBytes = isSource(claim) ? this.#sourceBytes : this.#dataBytes
     if (this.#stragglers.has(path) || (!claim.isPutOff && costBytes <= leftBytes)) {
       this.#admitted = isSource(claim) ? 'source' : 'data'

@@ -62,12 +62,13 @@ export interface WaitingFile extends Omit<Waiting, 'seen'> {
   readonly path: string
   readonly name: string
   readonly folder: ScannedFolder
+  readonly hasEarlierCopy: boolean
 }
 
 export function* waitingFiles(folder: ScannedFolder | undefined, at = ''): Generator<WaitingFile> {
   if (!folder || folder.waitingTotal === 0) return
   for (const [name, { bytes, ignored }] of folder.waiting)
-    yield { path: childPath(at, name), name, folder, bytes, ignored }
+    yield { path: childPath(at, name), name, folder, bytes, ignored, hasEarlierCopy: folder.entries.has(name) }
   if (folder.waitingTotal === folder.waiting.size) return
   for (const [name, entry] of folder.entries)
     if (entry.type === 'folder') yield* waitingFiles(entry.content, childPath(at, name))

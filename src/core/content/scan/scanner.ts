@@ -227,6 +227,7 @@ export class Scanner {
       }
     }
     for (const [suffix, { type, oid, mode, size, mtimeMs, ctimeMs, ino }] of copy) {
+      if (suffix !== '' && isSpelledOtherwise(name + suffix, visit.place.names)) continue
       const { ignored, matched } = suffix === '' ? traits : this.#companionTraits(visit, name + suffix, onDisk)
       const found: ScannedFile = { type, oid, mode, ignored, matched, size, mtimeMs, ctimeMs, ino }
       const entry = stale === undefined ? found : { ...found, stale }
@@ -302,6 +303,11 @@ export class Scanner {
       ? earlier
       : { type: 'folder', mode, ignored, matched, isUntracked, ref: content.ref, content }
   }
+}
+
+/** A disk that ignores case finds a companion under a name that it does not list. It is scanned under its own. */
+function isSpelledOtherwise(name: string, listed: readonly string[]): boolean {
+  return !listed.includes(name) && listed.some((other) => other.toLowerCase() === name.toLowerCase())
 }
 
 function statOrFault(path: string): Stats | 'unreadable' | null {

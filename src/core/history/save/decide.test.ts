@@ -17,7 +17,6 @@ const QUIET = {
   loss: 'none',
   followsRestore: false,
   onlyIfLost: false,
-  hasSkipped: false,
   isLastShareable: false,
 }
 const changed = { hasChanged: true }
@@ -44,8 +43,6 @@ test.each([
   ['a restore that changed nothing', { followsRestore: true, due: [time] }, 'nothing'],
   ['a look for losses that finds none', { ...changed, onlyIfLost: true, due: [lines] }, 'nothing'],
   ['a look for losses that finds one', { ...changed, onlyIfLost: true, loss: 'some' }, 'autosave: Autosave'],
-  ['an autosave that skipped a busy file', { ...changed, hasSkipped: true }, 'autosave: Autosave'],
-  ['a checkpoint that would skip a busy file', { ...changed, hasSkipped: true, due: [lines] }, 'rescan'],
   ['a second command on the same files', { asked: destructive, isLastShareable: true }, 'share: destructive_op'],
   [
     'a second command on other files',

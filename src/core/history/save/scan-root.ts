@@ -135,7 +135,7 @@ export async function scanRoot(
 }
 
 function alsoNeeding(paths: PathSet, needed: Needed | undefined): Needed {
-  return { ...needed, covers: (path, hasCopy) => paths.covers(path) || needed?.covers(path, hasCopy) === true }
+  return { ...needed, covers: (path, file) => paths.covers(path) || needed?.covers(path, file) === true }
 }
 
 /** Has the scan look again at the waiting files that it may now read. */
@@ -146,8 +146,7 @@ function suspectWaiting(
   needed: Needed | undefined,
 ): void {
   if (!readsAll && !needed) return
-  for (const { path, name, folder } of waitingFiles(earlier))
-    if (readsAll || needed?.covers(path, folder.entries.has(name))) suspects.add(path)
+  for (const file of waitingFiles(earlier)) if (readsAll || needed?.covers(file.path, file)) suspects.add(file.path)
 }
 
 function noteBacklog(project: Project, root: Root, folder: ScannedFolder): void {

@@ -9,6 +9,7 @@ import { diffTrees, type FileChange } from '../../content/diff/tree-diff.ts'
 import { findSnapshot } from '../../content/project/find-snapshot.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
+import type { Needed } from '../../content/scan/allowance.ts'
 import {
   asFile,
   EMPTY_REF,
@@ -43,7 +44,11 @@ function withRange<T>(
   const from =
     range.from === 'now' ? null : range.from === 'previous' ? previous : findSnapshot(project, root, range.from).tree
   if (from && to) return Promise.resolve(use(from, to.tree))
-  return withCapture(project, root, ({ tree }) => use(from ?? tree, to?.tree ?? tree))
+  // A changed file that waits would pass for unchanged, and new text would be missing. New data may go on waiting.
+  const needed: Needed = {
+    covers: (_, { hasEarlierCopy, ignored, bytes }) => hasEarlierCopy || (!ignored && bytes <= LARGE_OBJECT_BYTES),
+  }
+  return withCapture(project, root, ({ tree }) => use(from ?? tree, to?.tree ?? tree), { needed })
 }
 
 export async function listChanges(project: Project, root: Root, range: Range): Promise<Change[]> {
