@@ -20,6 +20,7 @@ import type { RollbackProgress, RollbackReport, RollbackSources } from './rollba
 import type { HistoryCut, SettingsView } from './settings.ts'
 import type { Change, FileDiff, FileVersion, Metadata, SnapshotDetail, SummaryStatus } from './snapshots.ts'
 import { ANSWERS, type Task, type TaskDetail } from './tasks.ts'
+import type { Turn, TurnDetail } from './turns.ts'
 
 // The input fields that many methods share.
 
@@ -176,6 +177,13 @@ export const PROJECT_METHODS = {
   'losses.summary': returns<LossSummary>()(inRoot({ id })),
   'losses.show': returns<LossAccount>()(inRoot({ id })),
   'losses.dismiss': returns<LossSummary>()(inRoot({ id })),
+
+  /** Newest first. */
+  'turns.list': returns<readonly Turn[]>()(
+    inRoot({ agent: z.enum(AGENTS).optional(), limit: z.int().positive().optional() }),
+  ),
+  /** `id` is a turn's id, or `last`: the newest that changed files. */
+  'turns.show': returns<TurnDetail>()(inRoot({ id })),
 
   'changes.list': returns<readonly Change[]>()(inRoot(range)),
   'changes.file': returns<FileDiff>()(inRoot({ ...range, path })),

@@ -38,7 +38,8 @@ function detail(payload: Payload): EventDetail {
   switch (name) {
     case 'UserPromptSubmit': {
       const prompt = text(all.prompt)
-      return { kind: 'prompt', text: prompt && !prompt.startsWith('<task-notification>') ? prompt : null }
+      if (!prompt?.startsWith('<task-notification>')) return { kind: 'prompt', text: prompt ?? null }
+      return { kind: 'prompt', text: null, afterSubagent: /<task-id>(.*?)</.exec(prompt)?.[1] }
     }
     case 'PreToolUse': {
       const call = toolCall(payload, effectOf)
@@ -49,7 +50,9 @@ function detail(payload: Payload): EventDetail {
       const call = toolCall(payload, effectOf)
       const isInBackground =
         fields(all.tool_response).backgroundTaskId !== undefined || fields(all.tool_input).run_in_background === true
-      return { kind: 'tool_end', call, goesOn: name === 'PostToolUse' && (isInBackground || call.name === 'Monitor') }
+      const goesOn = name === 'PostToolUse' && (isInBackground || call.name === 'Monitor')
+      const result = { failed: name === 'PostToolUseFailure', durationMs: amount(all.duration_ms) }
+      return { kind: 'tool_end', call, goesOn, result }
     }
     case 'Notification':
       return notification(all)

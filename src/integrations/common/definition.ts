@@ -57,7 +57,8 @@ export interface Envelope {
   readonly sessionId: string | undefined
   readonly cwd: string | undefined
   readonly transcript: string | undefined
-  readonly isSubagent: boolean
+  readonly subagentId: string | undefined
+  readonly turnId: string | undefined
 }
 
 /** One hook event's JSON, in `all`, with its checked envelope. */

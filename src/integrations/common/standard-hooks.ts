@@ -26,13 +26,13 @@ export const STANDARD_EVENTS = [
 export function standardEnvelope(all: Fields): Envelope | null {
   const name = text(all.hook_event_name)
   if (!name || !/^[A-Z]/.test(name)) return null
-  const isSubagent = text(all.agent_id) !== undefined
   return {
     name,
     sessionId: text(all.session_id),
     cwd: text(all.cwd),
     transcript: text(all.transcript_path),
-    isSubagent,
+    subagentId: text(all.agent_id),
+    turnId: text(all.prompt_id) ?? text(all.turn_id),
   }
 }
 
@@ -77,8 +77,9 @@ export function standardDetail(payload: Payload): EventDetail {
       return { kind: 'turn_end', hasBackgroundWork: false, lastMessage: text(all.last_assistant_message) ?? null }
     case 'PreCompact':
       return { kind: 'compacting', certain: true }
-    case 'SubagentStart':
     case 'SubagentStop':
+      return { kind: 'subagent_end' }
+    case 'SubagentStart':
     case 'PostCompact':
       return { kind: 'alive' }
     default:

@@ -36,7 +36,9 @@ export function readEvent(agent: Agent, json: string, env: Environment, platform
   return {
     ...common,
     agent,
-    isSubagent: envelope.isSubagent,
+    isSubagent: envelope.subagentId !== undefined,
+    subagentId: envelope.subagentId?.slice(0, 200) ?? null,
+    turnId: envelope.turnId?.slice(0, 200) ?? null,
     launchDir,
     transcript: absolutePath(envelope.transcript, platform),
     compactsAt: hooks.compactsAt?.(payload) ?? null,

@@ -9,12 +9,16 @@ import { takeRestoreNews } from '../../core/activity/sessions/restore-news.ts'
 import { sessionKey, type AgentSession } from '../../core/activity/sessions/sessions.ts'
 import { currentTask, recordEvent } from '../../core/activity/tasks/agent-cards.ts'
 import { takeAnswers } from '../../core/activity/tasks/answers.ts'
+import { noteFilesBefore, recordTurnEvent, type Recorded } from '../../core/activity/turns/record.ts'
+import { realPath, relativeInside } from '../../core/base/files/paths.ts'
 import type { OpenCommand } from '../../core/content/project/open-command.ts'
 import type { Project } from '../../core/content/project/project.ts'
 import type { Root } from '../../core/content/project/root.ts'
+import { reportTurnFailure } from '../../core/history/authors/attribute.ts'
 import { saveBeforeCompaction, saveIfDue } from '../../core/history/save/requests.ts'
 import type { Chores } from '../../core/upkeep/chores.ts'
 import { canBeTold } from '../../integrations/hooks/read-event.ts'
+import { HOOK_DEADLINE_MS } from '../../integrations/launcher/hook-protocol.ts'
 import { readContextUse } from '../../integrations/observe-sessions.ts'
 import { AGENT_NAMES, type Agent } from '../../shared/agents.ts'
 import { toReport } from '../../shared/errors.ts'
@@ -57,12 +61,19 @@ export async function handleAgentEvent(context: HookContext, request: AgentReque
   // The save needs the session, for the title of its task.
   const session = isAtHome && event.agent !== null ? recordAgentEvent(project, home, event) : undefined
 
+  const recorded = event.agent === null ? {} : recordInTurn(project, home, event, request)
+
   const maySave = !event.checkpointsDisabled
   const isForeground = project.settings.values['agent.mode'] === 'foreground'
   const saveRoot = async (root: Root): Promise<void> => {
     // A completed stage's milestone must precede the save, which records the current stage. The checklist can wait.
     await (mustWait ? board.followStages(root, maySave) : board.followFiles(root, maySave))
-    await saveFor(project, root, request, session).finally(() => mustWait && board.followFiles(root, maySave))
+    try {
+      await saveFor(project, root, request, session, recorded)
+      if (detail.kind === 'prompt' || detail.kind === 'tool_start') noteFilesBefore(project, root, recorded)
+    } finally {
+      if (mustWait) await board.followFiles(root, maySave)
+    }
   }
 
   // A failed save is already in the activity list, and must not stop the other roots' saves.
@@ -87,11 +98,29 @@ function recordAgentEvent(project: Project, root: Root, event: AgentEvent): Agen
   }
 }
 
+function recordInTurn(
+  project: Project,
+  root: Root,
+  event: AgentEvent,
+  { isAtHome, deadlineAtMs }: AgentRequest,
+): Recorded {
+  try {
+    return recordTurnEvent(project, root, event, {
+      isAtHome,
+      sentRealMs: Math.min(Date.now(), deadlineAtMs - HOOK_DEADLINE_MS),
+    })
+  } catch (error) {
+    reportTurnFailure(project, error)
+    return {}
+  }
+}
+
 async function saveFor(
   project: Project,
   root: Root,
   request: AgentRequest,
   session: AgentSession | undefined,
+  { step, isAddition }: Recorded,
 ): Promise<void> {
   const { event, call, deadlineAtMs } = request
   const { agent, detail } = event
@@ -102,18 +131,27 @@ async function saveFor(
   switch (detail.kind) {
     case 'tool_start':
       if (call && call.effect.type !== 'none')
-        await saveBeforeCall(project, root, { owner, agent, task, call, deadlineAtMs })
+        await saveBeforeCall(project, root, { owner, agent, task, call, step, deadlineAtMs })
       return
     case 'tool_end': {
       const isThis = (open: OpenCommand): boolean => isOwn(open) && open.id === detail.call.id
       if (detail.call.effect.type === 'none') return
-      return detail.goesOn ? noteLaunch(project, root, isThis) : saveAfterCommands(project, root, isThis)
+      if (detail.goesOn) return noteLaunch(project, root, isThis)
+      const found = detail.result?.original
+      const path = found ? relativeInside(root.path, realPath(found.path)) : null
+      return saveAfterCommands(project, root, isThis, found && path !== null ? { path, text: found.text } : undefined)
     }
-    // A command that was denied or interrupted has no end of its own.
+    // A command that was denied or interrupted has no end of its own. A subagent's may outlast the turn.
     case 'prompt':
     case 'interrupted':
     case 'turn_end':
     case 'turn_failed':
+    case 'subagent_end': {
+      const subagent = agent === null ? null : event.subagentId
+      const isOver = (open: OpenCommand): boolean =>
+        isOwn(open) && !open.goes_on && (open.claim?.subagent ?? null) === subagent
+      return saveAfterCommands(project, root, (open) => !isAddition && isOver(open))
+    }
     case 'session_end':
       return saveAfterCommands(project, root, (open) => isOwn(open) && !open.goes_on)
     case 'compacting':

@@ -1,6 +1,7 @@
 import { cancelJob, progressOf, runJob } from '../../core/activity/rollback/jobs.ts'
 import { recommendRollback, rollbackSources } from '../../core/activity/rollback/recommend.ts'
 import { agentWarnings } from '../../core/activity/sessions/restore-news.ts'
+import { findTurn, listTurns, showTurn } from '../../core/activity/turns/present.ts'
 import { projectPath } from '../../core/base/files/paths.ts'
 import { findSnapshot } from '../../core/content/project/find-snapshot.ts'
 import { omissionsOf } from '../../core/content/store/omissions.ts'
@@ -88,6 +89,9 @@ export const projectHandlers: Handlers<typeof PROJECT_METHODS, ProjectContext> =
   'losses.summary': async ({ id }, { project, root }) => summarizeLoss(await showLoss(project, root, id)),
   'losses.show': ({ id }, { project, root }) => showLoss(project, root, id),
   'losses.dismiss': async ({ id }, { project, root }) => summarizeLoss(await dismissLoss(project, root, id)),
+
+  'turns.list': (input, { project, root }) => listTurns(project, root, input),
+  'turns.show': ({ id }, { project, root }) => showTurn(project, findTurn(project, root, id)),
 
   'changes.list': (range, { project, root }) => listChanges(project, root, range),
   'changes.file': ({ path, ...range }, { project, root }) => diffFile(project, root, range, projectPath(path)),

@@ -7,6 +7,8 @@ import type { Needed } from '../../content/scan/allowance.ts'
 import { waitingFiles } from '../../content/scan/scanned.ts'
 import type { Snapshot } from '../../content/store/snapshot.ts'
 import type { Batch } from '../../content/store/store.ts'
+import type { Original } from '../../history/authors/attribute.ts'
+import { settleClaims } from '../../history/authors/settle.ts'
 import { notifyFinishedDeletions } from '../../history/save/deletions.ts'
 import { Drafts } from '../../history/save/draft.ts'
 import { retireSurplus } from '../../history/save/retention-policy.ts'
@@ -29,7 +31,7 @@ export function noteLaunch(project: Project, root: Root, isLaunched: Test): Prom
 }
 
 /** Saves what finished commands have done, and drops the checkpoints of those that lost nothing. */
-export function saveAfterCommands(project: Project, root: Root, hasFinished: Test): Promise<void> {
+export function saveAfterCommands(project: Project, root: Root, hasFinished: Test, original?: Original): Promise<void> {
   return project.writes.run(async (lock) => {
     const all = root.openCommands.get()
     const finished = all.filter(hasFinished).flatMap(({ checkpoint }) => checkpoint ?? [])
@@ -57,9 +59,10 @@ export function saveAfterCommands(project: Project, root: Root, hasFinished: Tes
       for (const sequence of new Set(finished.map((checkpoint) => checkpoint.sequence)))
         if (!kept.has(sequence) && !shared.has(sequence)) await dropIfHarmless(project, root, lock, sequence)
       // After the drop, so that lines are counted from the checkpoint that remains.
-      await save(project, root, lock)
+      await save(project, root, lock, { original })
     } finally {
       if (all.some(hasFinished)) {
+        await settleClaims(project, root, all.filter(hasFinished))
         // The last of the commands that share a checkpoint must not drop one that an earlier has kept.
         root.openCommands.trySet(
           withCheckpointsKept(

@@ -14,6 +14,7 @@ import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
 import type { WaitingFile } from '../../content/scan/scanned.ts'
 import { withWarnings, type Snapshot } from '../../content/store/snapshot.ts'
+import type { StepRecord } from '../../content/turns/turns.ts'
 import { completeBeforeCommand } from '../../history/backlog/catch-up.ts'
 import { capture } from '../../history/save/capture.ts'
 import type { Label } from '../../history/save/label.ts'
@@ -23,12 +24,14 @@ import type { ToolCall } from '../sessions/agent-event.ts'
 import { describeDataGaps, describeFitting, describeGaps, exists, findGaps, namedIn, pathsThatFit } from './gaps.ts'
 import { recordMiss } from './missed-saves.ts'
 import { saveHistoryBefore } from './save-git-data.ts'
-import { threatOf, type ClassifiedCall, type Threat } from './threat.ts'
+import { threatOf, writesOf, type ClassifiedCall, type Threat } from './threat.ts'
 
 /** A call that is about to run. */
 export interface PendingCall extends Omit<Cause, 'command'> {
   readonly owner: string
   readonly call: ClassifiedCall
+  /** Its place in a turn, if it has one. */
+  readonly step?: Pick<StepRecord, 'n' | 'subagent'> | undefined
   /** When the call goes ahead, saved or not. This is real time, whatever the project's clock says. */
   readonly deadlineAtMs: number
 }
@@ -99,9 +102,18 @@ export async function saveBeforeCall(project: Project, root: Root, pending: Pend
         .filter((open) => !(open.owner === owner && open.id === call.id))
         .filter((open) => started_at_ms - open.started_at_ms < FORGOTTEN_AFTER_MS)
       const reach = reachOf(root, call, threat)
+      const writes = writesOf(call)
+      const claim = {
+        step: pending.step?.n ?? null,
+        subagent: pending.step?.subagent ?? null,
+        paths: namedIn(root, writes),
+        is_open_ended: writes.isOpenEnded,
+        sequence: snapshot.record.sequence,
+        reflog_bytes: root.head().reflogBytes,
+      }
       root.openCommands.trySet([
         ...others.slice(-MOST_OPEN),
-        { owner, id: call.id, cause, started_at_ms, goes_on: false, ...reach, checkpoint },
+        { owner, id: call.id, cause, started_at_ms, goes_on: false, ...reach, claim, checkpoint },
       ])
       if (threat) warnOfServerData(project, root, snapshot.metadata, threat)
       return { metadata: snapshot.metadata, threat }

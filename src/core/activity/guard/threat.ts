@@ -34,6 +34,20 @@ export function threatOf({ effect, findings }: ClassifiedCall, patterns: readonl
   }
 }
 
+/** The absolute paths that a call names as written or deleted, and whether it may write others too. */
+export function writesOf({ effect, findings }: ClassifiedCall): { paths: string[]; isOpenEnded: boolean } {
+  if (effect.type === 'edit') return { paths: resolveLinks(effect.paths), isOpenEnded: false }
+  if (effect.type !== 'shell') return { paths: [], isOpenEnded: effect.type === 'unknown' }
+  const { paths, pathsAreComplete } = toAssessment(findings, [])
+  const writesOthers = (finding: Finding): boolean =>
+    finding.type === 'addition' ||
+    (finding.type === 'destruction' && finding.effect.action !== 'deletes files' && !finding.effect.isEdit)
+  return {
+    paths: resolveLinks(paths),
+    isOpenEnded: !pathsAreComplete || paths.length > MOST_PATHS || findings.some(writesOthers),
+  }
+}
+
 /** Returns each path both with and without its last link resolved: a command may remove a link or write through it. */
 function resolveLinks(paths: readonly string[]): string[] {
   const usable = paths.filter((path) => !path.includes('\0')).slice(0, MOST_PATHS)

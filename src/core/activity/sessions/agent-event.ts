@@ -16,18 +16,35 @@ export interface ToolCall {
   readonly effect: Effect
 }
 
+/** What an agent tells of a call that has ended. */
+export interface CallResult {
+  readonly failed: boolean
+  /** How long it ran, not counting any wait for permission. */
+  readonly durationMs?: number | undefined
+  /** Absolute paths that a command has changed. It is a hint: others may have changed them meanwhile. */
+  readonly changed?: readonly string[] | undefined
+  /** An edited file's absolute path, and its text just before the edit. */
+  readonly original?: { readonly path: string; readonly text: string } | undefined
+}
+
 export type EventDetail =
   | { readonly kind: 'session_start'; readonly afterCompaction: boolean }
   | { readonly kind: 'session_end' }
-  /** `text` is null for a prompt that the agent's own machinery made. */
-  | { readonly kind: 'prompt'; readonly text: string | null }
+  /** `text` is null for a prompt that the agent's own machinery made, such as the news of `afterSubagent`'s end. */
+  | { readonly kind: 'prompt'; readonly text: string | null; readonly afterSubagent?: string | undefined }
   | { readonly kind: 'tool_start'; readonly call: ToolCall; readonly asksUser: boolean }
   /** `goesOn` is set for a command that was only launched. */
-  | { readonly kind: 'tool_end'; readonly call: ToolCall; readonly goesOn: boolean }
+  | { readonly kind: 'tool_end'; readonly call: ToolCall; readonly goesOn: boolean; readonly result?: CallResult }
   | { readonly kind: 'needs_input'; readonly what: string }
-  | { readonly kind: 'turn_end'; readonly hasBackgroundWork: boolean; readonly lastMessage: string | null }
+  | {
+      readonly kind: 'turn_end'
+      readonly hasBackgroundWork: boolean
+      readonly lastMessage: string | null
+      readonly hasFailed?: boolean
+    }
   | { readonly kind: 'turn_failed'; readonly error: string }
   | { readonly kind: 'interrupted' }
+  | { readonly kind: 'subagent_end' }
   /** Not `certain` from an agent that announces a compaction before every model call. */
   | { readonly kind: 'compacting'; readonly certain: boolean }
   /** A sign of life, and nothing more. */
@@ -42,6 +59,9 @@ export interface AgentEvent {
   readonly name: string
   readonly sessionId: string
   readonly isSubagent: boolean
+  readonly subagentId: string | null
+  /** The agent's own id for the turn, if it has one. */
+  readonly turnId: string | null
   readonly cwd: string
   /** The folder that the agent was started in, if it says. */
   readonly launchDir: string | null

@@ -172,6 +172,7 @@ export function sessionAfterEvent(before: AgentSession, event: AgentEvent, nowMs
       return step({ kind: 'interrupted' }, 'It was interrupted')
     case 'compacting':
     case 'alive':
+    case 'subagent_end':
       return step(known.phase.kind === 'ended' ? { kind: 'working' } : known.phase, 'It was at work')
     case 'other':
       return known

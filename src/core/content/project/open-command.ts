@@ -21,6 +21,20 @@ export const openCommandSchema = z.object({
   paths: z.array(z.string()),
   /** Whether it may also write or delete others. */
   reaches_further: z.boolean(),
+  /** What decides whether a change is its work. */
+  claim: z
+    .object({
+      step: z.number().nullable(),
+      /** The subagent that runs it, which may outlast its turn. */
+      subagent: z.string().nullable(),
+      /** The paths that it names as written or deleted, relative to the root. */
+      paths: z.array(z.string()),
+      is_open_ended: z.boolean(),
+      /** The snapshot, and the length of HEAD's reflog, just before it. */
+      sequence: z.number(),
+      reflog_bytes: z.number(),
+    })
+    .optional(),
   /** Null unless it is destructive. */
   checkpoint: z
     .object({

@@ -17,6 +17,7 @@ import { ProjectSettings } from '../config/project-settings.ts'
 import { LineCounts } from '../diff/line-count.ts'
 import type { Snapshot } from '../store/snapshot.ts'
 import { Store } from '../store/store.ts'
+import { TurnDatabase } from '../turns/turn-database.ts'
 import { projectLayout, type ProjectLayout } from './layout.ts'
 import { LongWork } from './long-work.ts'
 import type { Registration } from './registry.ts'
@@ -67,6 +68,7 @@ export class Project {
   readonly git: Git
   readonly tracked: TrackedFiles
   readonly store: Store
+  readonly turns: TurnDatabase
   readonly lines: LineCounts
   readonly state: StateDatabase
   readonly journal: Journal
@@ -112,6 +114,7 @@ export class Project {
     this.tracked = new TrackedFiles(this.git)
     // The store comes first: if its format is newer, nothing else may be touched.
     this.store = new Store(this.layout.store, this.layout.cache)
+    this.turns = new TurnDatabase(this.layout.store)
     this.lines = new LineCounts(this.store.cache)
     this.state = new StateDatabase(this.layout.state)
     this.journal = new Journal(this.state, clock, emit)
@@ -216,6 +219,7 @@ export class Project {
   async close(): Promise<void> {
     await this.writes.drained()
     this.persistScans()
+    this.turns.close()
     this.store.close()
     this.state.close()
   }

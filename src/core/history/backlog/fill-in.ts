@@ -7,6 +7,7 @@ import { changedAtMs, MEMBERS, type Copy } from '../../content/scan/read-copy.ts
 import { asFile, keyOf, readFolder, writeFolder, type TreeRef } from '../../content/store/folder.ts'
 import type { PackWriter } from '../../content/store/pack-writer.ts'
 import type { Snapshot } from '../../content/store/snapshot.ts'
+import { completeChanges } from '../authors/attribute.ts'
 import { mayConcern } from '../loss/record.ts'
 import { compare, factsOf } from '../save/draft.ts'
 import { afterFilling, describeWaiting, withoutWaiting } from '../save/waiting.ts'
@@ -38,7 +39,7 @@ export async function fillIn(
 ): Promise<void> {
   const snapshots = root.snapshots()
   if (ready.length === 0 || !snapshots.some(({ record }) => record.waiting)) return
-  const hasFilled = await project.store.write(lock, async ({ objects, put }) => {
+  const hasFilled = await project.store.write(lock, async ({ objects, put, afterwards }) => {
     // Compaction may have dropped content that no snapshot held yet.
     const files = ready
       .filter(({ copy }) => copy.values().every(({ oid }) => objects.has(oid)))
@@ -62,7 +63,9 @@ export async function fillIn(
       const filled = filler.folder('', snapshot.tree)
       if (filled.paths.length === 0) continue
       filledTrees.set(keyOf(snapshot.tree), filled.ref)
-      put(await amend(project, objects, { ...snapshot, base }, filled))
+      const amended = await amend(project, objects, { ...snapshot, base }, filled)
+      put(amended)
+      afterwards(() => completeChanges(project, project.store.objects, amended, filled.paths))
     }
     return filledTrees.size > 0
   })

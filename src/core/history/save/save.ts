@@ -3,6 +3,7 @@ import { counted } from '../../../shared/format.ts'
 import type { PathSet } from '../../base/files/path-set.ts'
 import { findRepository, switchedBranch } from '../../base/git/repository.ts'
 import type { HeldLock } from '../../base/state/lock.ts'
+import { touchedBy } from '../../content/project/find-snapshot.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
 import { describeLeftOut, isForeign } from '../../content/scan/reasons.ts'
@@ -10,6 +11,7 @@ import { EMPTY_REF, lookUp, sameRef } from '../../content/store/folder.ts'
 import type { PackWriter } from '../../content/store/pack-writer.ts'
 import { refNameOf, type LineCounter, type Snapshot } from '../../content/store/snapshot.ts'
 import type { Batch, OpenBatch } from '../../content/store/store.ts'
+import { attributeChanges, recordChanges, type NewChange, type Original } from '../authors/attribute.ts'
 import { capture, missingFolder, type Capture, type CaptureOptions } from './capture.ts'
 import { decide } from './decide.ts'
 import { updateDeletions } from './deletions.ts'
@@ -30,6 +32,8 @@ interface SaveRequest extends CaptureOptions {
   readonly afterRestore?: boolean
   /** Paths that are about to be restored. What they lack is not marked as a loss. */
   readonly restoring?: PathSet | undefined
+  /** What an edit tool found in the file that it has just written. */
+  readonly original?: Original | undefined
   /** Saves only if something was lost since the last snapshot. */
   readonly onlyIfLost?: boolean
 }
@@ -49,6 +53,8 @@ interface Draft {
   /** Null if no snapshot is to be written. */
   readonly sinceLast: Comparison | null
   readonly findings: LossFindings
+  /** The same changes, each with its author. */
+  readonly authored?: readonly NewChange[]
 }
 
 /** Saves a root, and returns the snapshot that now holds its files. */
@@ -156,7 +162,10 @@ async function draftSave(project: Project, root: Root, batch: Batch, request: Sa
         : withCounter(drafts.create(decision.label, now, sincePrevious), counter, restartsCount)
     // Do not report paths as newly left out if the last snapshot saved them only for one command.
     const news = last?.record.has_extra ? { ...sinceLast, newlyLeftOut: [] } : sinceLast
-    return { snapshot, sinceLast: news, findings }
+    const restored = new Set(followsRestore ? touchedBy(project, root.lastRestore()) : [])
+    const facts = { objects, snapshot, restored, original: request.original, ...sinceLast }
+    const authored = last ? await attributeChanges(project, root, { ...facts, last }) : []
+    return { snapshot, sinceLast: news, findings, authored }
   }
   if (decision.kind === 'refuse' || !latest) throw missingFolder(project, root)
   // Discard the findings of a skipped save: the next save finds the same changes again.
@@ -180,6 +189,7 @@ function write(project: Project, root: Root, batch: OpenBatch, { snapshot, since
   const hasRecovered = root.saveFailure.get() !== null && root.saveFailure.trySet(null)
   if (hasRecovered || draft.findings.checkpoints.size > 0) project.journal.changed()
   if (!sinceLast) return
+  recordChanges(project, draft.authored ?? [])
   if (snapshot.metadata.trigger === 'task_count' || snapshot.metadata.milestone) root.tasksCounted.trySet(0)
   recordInActivity(project, root, snapshot, sinceLast)
 }

@@ -1,0 +1,68 @@
+import type { Agent } from './agents.ts'
+import type { Change } from './snapshots.ts'
+
+export type TurnState = 'running' | 'completed' | 'interrupted' | 'failed'
+
+/** `named`: a call names the path. `inferred`: it changed while only this turn had a call open that might write it. */
+export type Certainty = 'named' | 'inferred'
+
+/** One prompt, and all that the agent and its subagents did for it. */
+export interface Turn {
+  readonly id: string
+  readonly agent: Agent
+  /** The agent's own id for the conversation. */
+  readonly session: string
+  readonly root: string
+  /** With any prompts that were typed into the turn. Null if Belay did not see it, or it has been deleted. */
+  readonly prompt: string | null
+  readonly reply: string | null
+  readonly state: TurnState
+  readonly started_at: string
+  readonly ended_at: string | null
+  /** The snapshot of the files as they were at the prompt. Null if none was taken, or it has been deleted. */
+  readonly before_id: string | null
+  readonly files_changed: number
+  readonly files_deleted: number
+  readonly lines_added: number
+  readonly lines_removed: number
+  readonly undone: boolean
+  readonly undone_at: string | null
+  readonly branch: string | null
+  readonly commits: readonly string[]
+}
+
+export interface TurnChange extends Change {
+  readonly certainty: Certainty
+}
+
+/** One tool call. */
+export interface Step {
+  /** Unique in the project. */
+  readonly id: number
+  readonly tool: string
+  /** A shell's command line, or the paths that an edit names. */
+  readonly command: string | null
+  readonly failed: boolean
+  /** False while it runs, and if its end was never reported. */
+  readonly finished: boolean
+  readonly changes: readonly TurnChange[]
+  readonly commits: readonly string[]
+  /** How many files it changed by a branch switch, a merge or a pull. They are no part of the turn's changes. */
+  readonly files_from_git: number
+}
+
+export interface TurnDetail extends Turn {
+  readonly changes: readonly TurnChange[]
+  /** Paths that this turn may have changed, as may someone else at the same time. */
+  readonly shared: readonly string[]
+  readonly steps: readonly Step[]
+  /** The other agents that changed files while it ran. */
+  readonly also_at_work: readonly Agent[]
+}
+
+/** Who made a change. `earlier` is from before Belay's history, and `belay` is a restore. */
+export interface Author {
+  readonly kind: 'agent' | 'shared' | 'outside' | 'earlier' | 'belay'
+  readonly agent: Agent | null
+  readonly turn: string | null
+}
