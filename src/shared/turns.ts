@@ -66,3 +66,28 @@ export interface Author {
   readonly agent: Agent | null
   readonly turn: string | null
 }
+
+/** What going back to before a turn would do. */
+export interface RewindPlan {
+  /** The turns to undo, newest first: this one and the later ones of its session, but for those already undone. */
+  readonly turns: readonly string[]
+  /** Why the conversation cannot go back, as a sentence. The files still can. */
+  readonly conversation_problem: string | null
+}
+
+/** How to open a new conversation that remembers only what came before a turn. */
+export interface ConversationCommand {
+  /** The program and its arguments. */
+  readonly command: readonly string[]
+  readonly cwd: string
+  /** One line for the user's shell, which enters `cwd` first. */
+  readonly shell_line: string
+  /** True for a session's first prompt: there is nothing to remember. */
+  readonly is_fresh: boolean
+}
+
+export interface PreparedConversation {
+  readonly conversation: ConversationCommand | null
+  /** Why there is none, as a sentence. */
+  readonly problem: string | null
+}
