@@ -1,4 +1,6 @@
 import { z } from 'zod'
+import type { Agent } from './agents.ts'
+import type { Author } from './turns.ts'
 
 /** Whole lines with their endings, and the number of the first, counted from 1. */
 const hunkSideSchema = z.strictObject({ line: z.int().min(1), text: z.string() })
@@ -35,6 +37,22 @@ export const restoreRequestSchema = z.discriminatedUnion('action', [
     /** The title of the task that made the change, to name it by. */
     task: z.string().optional(),
   }),
+  /** Takes out the own changes of turns, and keeps everyone else's work. The turns named in each way add up. */
+  z.strictObject({
+    action: z.literal('revert_turns'),
+    /** Ids, or `last`. */
+    turns: z.array(z.string().min(1)).optional(),
+    /** The agent's own id for a conversation. */
+    session: z.string().min(1).optional(),
+    /** A card's id. Only what its session changed while the card was worked on is taken out. */
+    task: z.string().min(1).optional(),
+    /** Only these files or folders. A shared file is taken out if it is named here. */
+    paths: z.array(z.string().min(1)).optional(),
+    /** Files from the plan's `shared` to take out too. */
+    include_shared: z.array(z.string().min(1)).optional(),
+    /** Files or folders to leave as they are. */
+    except: z.array(z.string().min(1)).optional(),
+  }),
   /** Takes back the last restore or revert. */
   z.strictObject({ action: z.literal('undo') }),
   /** Completes a restore or a revert that was cut short. */
@@ -43,11 +61,30 @@ export const restoreRequestSchema = z.discriminatedUnion('action', [
 
 export type RestoreRequest = z.infer<typeof restoreRequestSchema>
 export type RevertRequest = Extract<RestoreRequest, { action: 'revert' }>
+export type RevertTurnsRequest = Extract<RestoreRequest, { action: 'revert_turns' }>
 export type Hunk = z.infer<typeof hunkSchema>
 
 export interface PathWithReason {
   readonly path: string
   readonly reason: string
+}
+
+export interface RevertConflict extends PathWithReason {
+  /** For an undo of turns: whose later changes are in the way, newest first. Undoing their turns too clears it. */
+  readonly caused_by?: readonly { readonly author: Author; readonly prompt: string | null }[]
+}
+
+export interface RevertPlan {
+  /** It completes "Revert …", and never holds a prompt. */
+  readonly name: string
+  /** A file in conflict stays exactly as it is. */
+  readonly conflicts: readonly RevertConflict[]
+  /** This and the rest are only for an undo of turns. Newest first. */
+  readonly turns?: readonly { readonly id: string; readonly agent: Agent; readonly prompt: string | null }[]
+  /** Files that no call named, such as "changed while `npm test` ran". Those in `except` are still listed. */
+  readonly inferred?: readonly { readonly path: string; readonly evidence: string }[]
+  /** Files that someone else may have changed at the same time. Those in `include_shared` are still listed. */
+  readonly shared?: readonly string[]
 }
 
 /** In these lists, a folder that is named for itself (it is empty, or its mode differs) ends in `/`. */
@@ -66,8 +103,7 @@ export interface RestorePlan {
   readonly warnings: readonly string[]
   /** Database servers' data folders that stay as they are. Each is restored only by name, while its server is stopped. */
   readonly server_folders?: readonly string[]
-  /** Only for a revert. `name` completes "Revert …". A file in conflict stays exactly as it is. */
-  readonly revert?: { readonly name: string; readonly conflicts: readonly PathWithReason[] }
+  readonly revert?: RevertPlan
 }
 
 /** Explains a plan that changes nothing. It claims that the files match only if no difference was skipped. */
@@ -81,7 +117,7 @@ export interface RestoreResult {
   readonly deleted: readonly string[]
   readonly kept: readonly PathWithReason[]
   /** Only for a revert. */
-  readonly conflicts?: readonly PathWithReason[]
+  readonly conflicts?: readonly RevertConflict[]
   /** The `pre_restore` checkpoint. Null for a restore into another folder. */
   readonly undo: string | null
 }

@@ -10,6 +10,7 @@ const TITLES: Readonly<Record<RestoreRequest['action'], string>> = {
   restore: 'Restore',
   recover: 'Bring back what was lost after',
   revert: 'Revert',
+  revert_turns: 'Undo',
   undo: 'Undo the last restore, back to',
   finish: 'Finish restoring',
 }

@@ -25,6 +25,7 @@ const TITLES: Readonly<Record<RestoreRequest['action'], string>> = {
   restore: 'Restore',
   recover: 'Restore',
   revert: 'Revert',
+  revert_turns: 'Undo',
   undo: 'Undo the last restore',
   finish: 'Finish the restore',
 }
