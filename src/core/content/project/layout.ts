@@ -14,6 +14,7 @@ export interface ProjectLayout {
   readonly verifyLock: string
   readonly backlogLock: string
   readonly catchUpLock: string
+  readonly conversationsLock: string
   /** Where the backlog writes its packs before they join the store. */
   readonly incoming: string
   readonly handoff: string
@@ -44,6 +45,7 @@ export function projectLayout(home: string, projectId: string): ProjectLayout {
     verifyLock: join(folder, 'verify.lock'),
     backlogLock: join(folder, 'backlog.lock'),
     catchUpLock: join(folder, 'catch-up.lock'),
+    conversationsLock: join(folder, 'conversations.lock'),
     incoming: join(folder, 'incoming'),
     handoff: join(folder, 'handoff.md'),
     cache: join(folder, 'cache.db'),

@@ -25,6 +25,10 @@ CREATE TABLE IF NOT EXISTS changes (
 CREATE INDEX IF NOT EXISTS changes_by_path ON changes (root_id, path, n);
 CREATE INDEX IF NOT EXISTS changes_by_save ON changes (root_id, sequence);
 CREATE INDEX IF NOT EXISTS changes_by_turn ON changes (turn) WHERE turn IS NOT NULL;
+CREATE TABLE IF NOT EXISTS transcripts (
+  path TEXT NOT NULL, session TEXT NOT NULL, stamp TEXT, PRIMARY KEY (path, session)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS conversation_cuts (file TEXT PRIMARY KEY, data TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS deleted_prompts (id TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS shared_changes (
   turn INTEGER NOT NULL, change INTEGER NOT NULL, PRIMARY KEY (turn, change)) WITHOUT ROWID`
 
