@@ -58,6 +58,8 @@ export interface Task {
   readonly root: string
   /** The id of the agent's conversation, which tells two of one agent apart. */
   readonly session: string | null
+  /** The id of the turn that a `prompt` stands for. */
+  readonly turn: string | null
   /** The blockers that are not finished. */
   readonly waits_for: readonly string[]
   /** The open tasks that wait for it. */

@@ -58,10 +58,9 @@ export async function handleAgentEvent(context: HookContext, request: AgentReque
   if (event.agent !== null && isSecondCopy(project, event)) return []
   const roots = request.roots.map((path) => project.rootAt(path))
   const [home = project.mainRoot] = roots
-  // The save needs the session, for the title of its task.
-  const session = isAtHome && event.agent !== null ? recordAgentEvent(project, home, event) : undefined
-
   const recorded = event.agent === null ? {} : recordInTurn(project, home, event, request)
+  // The save needs the session, for the title of its task.
+  const session = isAtHome && event.agent !== null ? recordAgentEvent(project, home, event, recorded) : undefined
 
   const maySave = !event.checkpointsDisabled
   const isForeground = project.settings.values['agent.mode'] === 'foreground'
@@ -88,9 +87,14 @@ export async function handleAgentEvent(context: HookContext, request: AgentReque
 }
 
 /** Updates the event's session and cards. A failure, such as a full disk, must not prevent the save. */
-function recordAgentEvent(project: Project, root: Root, event: AgentEvent): AgentSession | undefined {
+function recordAgentEvent(
+  project: Project,
+  root: Root,
+  event: AgentEvent,
+  recorded: Recorded,
+): AgentSession | undefined {
   try {
-    return recordEvent(project, root, event)
+    return recordEvent(project, root, event, recorded)
   } catch (error) {
     const message = "An agent's event could not be recorded"
     project.journal.record({ kind: 'protection', level: 'warning', message, detail: toReport(error).message })

@@ -98,6 +98,7 @@ export function viewCards(project: Project, cards: readonly Card[], among: reado
       kind,
       root,
       session: card.session?.replace(/^\w+:/, '') ?? null,
+      turn: card.turn ?? null,
       waits_for,
       blocks: openIds.has(id) ? (waiters.get(id)?.map((waiter) => waiter.id) ?? []) : [],
       aborted,

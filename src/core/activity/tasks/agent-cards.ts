@@ -1,5 +1,7 @@
+import { oneLine } from '../../../shared/format.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
+import type { TurnRecord } from '../../content/turns/turns.ts'
 import type { AgentEvent } from '../sessions/agent-event.ts'
 import {
   findSession,
@@ -11,12 +13,31 @@ import {
   type AgentSession,
 } from '../sessions/sessions.ts'
 import { applyReport } from './apply-report.ts'
-import { activeCards, cardsInProgress, deleteCard, findByRef, newCard, nextId, putCard, type Card } from './cards.ts'
+import {
+  activeCards,
+  boardCards,
+  cardsInProgress,
+  deleteCard,
+  findByRef,
+  newCard,
+  nextId,
+  putCard,
+  type Card,
+} from './cards.ts'
 import { archiveCard, moveCard } from './moves.ts'
 import { followSession } from './stall-detector.ts'
 
+/** The board shows this many completed prompts. The timeline has them all. */
+const MOST_COMPLETED_PROMPTS = 5
+
+/** Where an event falls in its session's turns. It is empty if that could not be recorded. */
+interface PlaceInTurn {
+  readonly turn?: TurnRecord | undefined
+  readonly isNew?: boolean
+}
+
 /** Updates the event's session, and that session's cards. The functions below need a transaction, as here. */
-export function recordEvent(project: Project, root: Root, event: AgentEvent): AgentSession {
+export function recordEvent(project: Project, root: Root, event: AgentEvent, place: PlaceInTurn): AgentSession {
   const { agent, sessionId, isSubagent } = event
   const nowMs = project.clock.now()
   return project.state.transaction(() => {
@@ -28,7 +49,7 @@ export function recordEvent(project: Project, root: Root, event: AgentEvent): Ag
       before,
       sessionAfterEvent(isSubagent ? before : { ...before, root: root.path }, event, nowMs),
     )
-    applyEvent(project, before, session, event)
+    applyEvent(project, before, session, event, place)
     return session
   })
 }
@@ -59,14 +80,21 @@ export function currentTask(project: Project, session: AgentSession): string | n
   return newestFirst[0]?.title ?? session.prompt
 }
 
-function applyEvent(project: Project, before: AgentSession, session: AgentSession, event: AgentEvent): void {
+function applyEvent(
+  project: Project,
+  before: AgentSession,
+  session: AgentSession,
+  event: AgentEvent,
+  { turn, isNew }: PlaceInTurn,
+): void {
   const { detail, tasks } = event
   if (tasks) applyReport(project, { source: event.agent, root: session.root, session: session.key }, tasks)
   if (detail.kind === 'tool_end') adoptStarted(project, before, session, detail.call)
   if (detail.kind === 'turn_failed') failRunning(project, session, detail.error)
+  if (turn ? isNew && turn.prompt !== null : detail.kind === 'prompt' && detail.text !== null)
+    showPrompt(project, session, turn)
   if (detail.kind === 'tool_start' && before.has_failed) resumeFailed(project, session)
   if (tasks || detail.kind === 'tool_end' || detail.kind === 'prompt') dropPromptCardIfListed(project, session)
-  if (detail.kind === 'prompt' && detail.text !== null) showPrompt(project, session)
 
   const prompt = detail.kind === 'turn_end' && !detail.hasBackgroundWork ? promptCardOf(project, session) : undefined
   if (prompt?.status === 'in_progress' && !prompt.archived) moveCard(project, prompt, { status: 'completed' })
@@ -80,21 +108,29 @@ function hasOpenTasks(project: Project, { key }: AgentSession): boolean {
 
 export function dropPromptCardIfListed(project: Project, session: AgentSession): void {
   const card = promptCardOf(project, session)
-  if (card && hasOpenTasks(project, session)) deleteCard(project, card)
+  if (card?.status === 'in_progress' && hasOpenTasks(project, session)) deleteCard(project, card)
 }
 
-/** An agent with no task list has one card, for its current prompt. */
-function showPrompt(project: Project, session: AgentSession): void {
-  if (session.prompt === null || hasOpenTasks(project, session)) return
+/** An agent with no task list has a card for each prompt. The current one has the session's key as its `ref`. */
+function showPrompt(project: Project, session: AgentSession, turn: TurnRecord | undefined): void {
   const earlier = promptCardOf(project, session)
-  if (earlier) deleteCard(project, earlier)
-  const { agent: source, key, root, prompt: title } = session
-  const id = earlier?.id ?? nextId(project, 'prompt')
+  if (earlier) closePromptCard(project, { ...earlier, ref: `${earlier.id}/${earlier.ref}` })
+  const title = turn?.prompt ? oneLine(turn.prompt, 300) : session.prompt
+  if (title === null || hasOpenTasks(project, session)) return
+  const { agent: source, key, root } = session
+  const id = nextId(project, 'prompt')
   const card = newCard(
-    { id, title, source, list: 'prompts', ref: key, root, session: key, kind: 'prompt' },
+    { id, title, source, list: 'prompts', ref: key, root, session: key, kind: 'prompt', turn: turn?.id },
     project.clock.now(),
   )
   moveCard(project, card, { status: 'in_progress' })
+}
+
+function closePromptCard(project: Project, card: Card): void {
+  if (card.status === 'completed' || card.archived) putCard(project, card)
+  else moveCard(project, { ...card, aborted: true }, { status: 'completed', what: 'Left for the next prompt' })
+  const completed = boardCards(project).filter(({ kind, status }) => kind === 'prompt' && status === 'completed')
+  for (const old of completed.slice(0, -MOST_COMPLETED_PROMPTS)) archiveCard(project, old, 'Archived for newer prompts')
 }
 
 /** Links a task that an agent started through Belay's own tools to its session, whose calls then show progress. */

@@ -40,6 +40,8 @@ export interface Card extends Pick<
   readonly ref: string
   /** The key of the agent's session that works on it. */
   readonly session: string | null
+  /** The id of the turn that a prompt's card stands for. */
+  readonly turn?: string | undefined
   readonly status: ReportedStatus
   /** What its source last said. Only a change in that moves the card, so the user's own moves stand. */
   readonly source_status: ReportedStatus | 'removed' | null

@@ -13,6 +13,8 @@ export interface Recorded {
   readonly step?: StepRecord | undefined
   /** A prompt that was typed into a running turn, whose calls go on. */
   readonly isAddition?: boolean
+  /** Whether this event began the turn. */
+  readonly isNew?: boolean
 }
 
 interface Arrival {
@@ -77,6 +79,7 @@ class Recorder {
   readonly #event: AgentEvent
   readonly #arrival: Arrival
   readonly #session: string
+  #hasBegun = false
 
   constructor(project: Project, root: Root, event: AgentEvent, arrival: Arrival) {
     this.#project = project
@@ -87,6 +90,10 @@ class Recorder {
   }
 
   record(): Recorded {
+    return { ...this.#apply(), isNew: this.#hasBegun }
+  }
+
+  #apply(): Recorded {
     const { detail, subagentId } = this.#event
     switch (detail.kind) {
       case 'prompt':
@@ -170,6 +177,7 @@ class Recorder {
     const [{ turns, clock }, root] = [this.#project, this.#root]
     const { agent, sessionId, turnId, transcript, launchDir, cwd, subagentId } = this.#event
     const previous = this.#newest()
+    this.#hasBegun = true
     if (previous?.state === 'running') endTurn(this.#project, previous, { state: 'interrupted' })
     // A prompt that was typed too late for its turn starts the next one, which no event announces.
     const [waiting, ...others] = prompt === null ? (previous?.queued ?? []) : []
