@@ -20,6 +20,7 @@ import type { RollbackProgress, RollbackReport, RollbackSources } from './rollba
 import type { HistoryCut, SettingsView } from './settings.ts'
 import type { Change, FileDiff, FileVersion, Metadata, SnapshotDetail, SummaryStatus } from './snapshots.ts'
 import { ANSWERS, type Task, type TaskDetail } from './tasks.ts'
+import { TIMELINE_FILTERS, type OutsideDetail, type TimelineOverview, type TimelinePage } from './timeline.ts'
 import type { Turn, TurnDetail } from './turns.ts'
 
 // The input fields that many methods share.
@@ -76,6 +77,29 @@ export const BOARD_METHODS = {
   'tasks.answer': returns<Task>()(inRoot({ id: label, answer: z.enum(ANSWERS) })),
   /** Takes cards off the board, into the archive. */
   'tasks.clear': returns<readonly Task[]>()(inRoot({ ids: z.array(label).min(1) })),
+}
+
+const cursor = z.strictObject({ turn: z.number(), snapshot: z.number(), outside: z.number() })
+const outsideSaves = { first: z.number(), last: z.number() }
+
+export const TIMELINE_METHODS = {
+  /** `from` is the `next` of the page above. With `until`, it ends where a page that the caller has begins. */
+  'timeline.page': returns<TimelinePage>()(
+    inRoot({
+      filter: z.enum(TIMELINE_FILTERS).optional(),
+      from: cursor.optional(),
+      until: cursor.optional(),
+      limit: z.int().positive().max(1000).optional(),
+    }),
+  ),
+  'timeline.overview': returns<TimelineOverview>()(inRoot({})),
+  /** The newest snapshots and checkpoints, and those of `ids` that exist. Newest first. */
+  'timeline.snapshots': returns<{ readonly ids: readonly string[]; readonly snapshots: readonly Metadata[] }>()(
+    inRoot({ ids: z.array(id) }),
+  ),
+  /** The changes outside any agent in a run of saves. */
+  'timeline.outside': returns<OutsideDetail>()(inRoot(outsideSaves)),
+  'timeline.outside_file': returns<FileDiff>()(inRoot({ ...outsideSaves, path })),
 }
 
 const gitHistoryNames = inRoot({ names: z.array(z.string().min(1)).max(10_000) })
@@ -227,6 +251,7 @@ export const PROJECT_METHODS = {
     inRoot({ request: connectionRequest, token: z.string().optional() }),
   ),
 
+  ...TIMELINE_METHODS,
   ...BOARD_METHODS,
   'git_history.get': returns<GitHistory>()(inRoot({})),
   'git_history.plan': returns<HistoryPlan>()(gitHistoryNames),

@@ -104,6 +104,8 @@ export interface ProjectSummary {
   readonly work: Work | null
   /** Set while files wait, in any of its roots. */
   readonly waiting?: Waiting
+  /** Set while any sessions are in the middle of a turn. */
+  readonly agents_at_work?: number
 }
 
 export interface AddedProject extends ProjectSummary {

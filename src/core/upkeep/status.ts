@@ -11,6 +11,7 @@ import type {
 } from '../../shared/projects.ts'
 import { describeSettingsProblem } from '../../shared/settings.ts'
 import { missedSaveProblem } from '../activity/guard/missed-saves.ts'
+import { agentsAtWork } from '../activity/timeline/overview.ts'
 import { isoTime } from '../base/clock.ts'
 import type { Project } from '../content/project/project.ts'
 import type { Root } from '../content/project/root.ts'
@@ -110,6 +111,7 @@ export function summarizeProject(project: Project, hostProblems: readonly Proble
   ]
   const offSwitch = project.offSwitch()
   const waiting = waitingIn(roots)
+  const agents_at_work = agentsAtWork(project)
   return {
     id: project.id,
     name: project.name,
@@ -123,6 +125,7 @@ export function summarizeProject(project: Project, hostProblems: readonly Proble
     attention: project.attention.get(),
     work: project.work.current,
     ...(waiting.files > 0 && { waiting }),
+    ...(agents_at_work > 0 && { agents_at_work }),
   }
 }
 

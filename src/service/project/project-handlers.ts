@@ -35,6 +35,7 @@ import type { PROJECT_METHODS } from '../../shared/api.ts'
 import type { Handlers } from '../../shared/methods.ts'
 import { boardHandlers, chunkHandlers } from './board-handlers.ts'
 import type { ProjectContext } from './project-context.ts'
+import { timelineHandlers } from './timeline-handlers.ts'
 
 export const projectHandlers: Handlers<typeof PROJECT_METHODS, ProjectContext> = {
   'project.summary': (_, { summary }) => summary(),
@@ -148,6 +149,7 @@ export const projectHandlers: Handlers<typeof PROJECT_METHODS, ProjectContext> =
     return { plan: await applyConnection(project, request, token), status: agentStatus(project, request.agent) }
   },
 
+  ...timelineHandlers,
   ...boardHandlers,
   'git_history.get': (_, { project }) => describeHistory(project),
   'git_history.plan': ({ names }, { project }) => planHistoryRestore(project, names),

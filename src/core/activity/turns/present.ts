@@ -10,7 +10,7 @@ import { changesOfTurn, sharedChangesOf, type ChangeRecord } from '../../content
 import { parseTurn, promptOf, stepsOf, turnById, turnByNumber, type TurnRecord } from '../../content/turns/turns.ts'
 
 /** An agent that was killed reports no end, so a turn this silent counts as interrupted. */
-const SILENT_FOR_MS = 6 * HOUR_MS
+export const SILENT_FOR_MS = 6 * HOUR_MS
 
 type Totals = Pick<Turn, 'files_changed' | 'files_deleted' | 'lines_added' | 'lines_removed'>
 

@@ -1,0 +1,16 @@
+import { diffOutsideFile, showOutside } from '../../core/activity/timeline/outside.ts'
+import { recentSnapshots, timelineOverview } from '../../core/activity/timeline/overview.ts'
+import { timelinePage } from '../../core/activity/timeline/page.ts'
+import { projectPath } from '../../core/base/files/paths.ts'
+import type { TIMELINE_METHODS } from '../../shared/api.ts'
+import type { Handlers } from '../../shared/methods.ts'
+import type { ProjectContext } from './project-context.ts'
+
+export const timelineHandlers: Handlers<typeof TIMELINE_METHODS, ProjectContext> = {
+  'timeline.page': (request, { project, root }) => timelinePage(project, root, request),
+  'timeline.overview': (_, { project, root }) => timelineOverview(project, root),
+  'timeline.snapshots': ({ ids }, { root }) => ({ ids, snapshots: recentSnapshots(root, ids) }),
+  'timeline.outside': (saves, { project, root }) => showOutside(project, root, saves),
+  'timeline.outside_file': ({ path, ...saves }, { project, root }) =>
+    diffOutsideFile(project, root, saves, projectPath(path)),
+}
