@@ -3,6 +3,7 @@ import { recentSessions } from '../core/activity/board/concerns.ts'
 import { findSession, inPhase, type AgentSession, type ContextUse } from '../core/activity/sessions/sessions.ts'
 import { updateSession } from '../core/activity/tasks/agent-cards.ts'
 import type { Project } from '../core/content/project/project.ts'
+import { interruptTurn, noticeInterrupts } from '../core/history/authors/turn-ends.ts'
 import { lastRows, namesIn, statsOf } from './common/foreign-files.ts'
 import { AGENT_DEFINITIONS } from './registry.ts'
 
@@ -20,6 +21,8 @@ export function readContextUse(session: AgentSession): ContextUse | null {
   return null
 }
 
+const isBusy = ({ phase }: AgentSession): boolean => phase.kind === 'working' || phase.kind === 'needs_input'
+
 function withTranscript(session: AgentSession, nowMs: number): AgentSession {
   const { transcript, agent, phase, life } = session
   const stats = transcript === null ? null : statsOf(transcript)
@@ -28,9 +31,8 @@ function withTranscript(session: AgentSession, nowMs: number): AgentSession {
   let seen = session
   if (stats.size !== session.transcript_bytes) {
     seen = { ...seen, transcript_bytes: stats.size, context: readContextUse(session) ?? session.context }
-    const isBusy = phase.kind === 'working' || phase.kind === 'needs_input'
     // An interrupt that is older than the last event belongs to an earlier turn.
-    if (isBusy && stats.mtimeMs >= life.at_ms && endsInInterrupt?.(transcript))
+    if (isBusy(session) && stats.mtimeMs >= life.at_ms && endsInInterrupt?.(transcript))
       return inPhase(seen, { kind: 'interrupted' }, nowMs)
   }
   const subagents = join(transcript.replace(/\.jsonl$/, ''), 'subagents')
@@ -44,7 +46,7 @@ function withTranscript(session: AgentSession, nowMs: number): AgentSession {
 }
 
 /** Updates the sessions with what their agents' own files tell and their hooks do not. */
-export function observeSessions(project: Project): void {
+export function observeSessions(project: Project, isWatching: boolean): void {
   const nowMs = project.clock.now()
   for (const session of recentSessions(project)) {
     const { withStatus, followTasks } = AGENT_DEFINITIONS[session.agent].sessions
@@ -55,9 +57,14 @@ export function observeSessions(project: Project): void {
     followTasks?.(project, session)
     if (observe(session) === session) continue
     // Read again inside the transaction, since a hook in another process may have moved it.
-    project.state.transaction(() => {
+    const after = project.state.transaction(() => {
       const before = findSession(project, session.key)
-      if (before) updateSession(project, before, observe(before))
+      return before && updateSession(project, before, observe(before))
     })
+    if (!after || !isBusy(session) || isBusy(after)) continue
+    noticeInterrupts(project)
+    // With no service, the agent may have stopped long ago.
+    const writtenMs = isWatching || after.transcript === null ? undefined : statsOf(after.transcript)?.mtimeMs
+    interruptTurn(project, after.key, writtenMs)
   }
 }

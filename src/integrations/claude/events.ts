@@ -1,4 +1,4 @@
-import type { Effect, EventDetail } from '../../core/activity/sessions/agent-event.ts'
+import type { CallResult, Effect, EventDetail } from '../../core/activity/sessions/agent-event.ts'
 import type { ReportedTask, TaskReport } from '../../core/activity/sessions/task-report.ts'
 import type { HookFormat, Payload } from '../common/definition.ts'
 import { amount, fields, ids, idText, items, text, type Fields } from '../common/fields.ts'
@@ -11,7 +11,7 @@ import {
   toolOf,
   wholeList,
 } from '../common/standard-hooks.ts'
-import { editEffect, isShellTool, shellEffect, type Tool } from '../common/tool-effects.ts'
+import { editEffect, isShellTool, resolveFor, shellEffect, type Tool } from '../common/tool-effects.ts'
 
 const SHELLS = ['Bash', 'Monitor', 'PowerShell']
 const ASKS_USER = new Set(['AskUserQuestion', 'ExitPlanMode'])
@@ -25,6 +25,24 @@ function effectOf(tool: Tool): Effect {
   if (['Edit', 'MultiEdit', 'Write', 'NotebookEdit'].includes(name))
     return editEffect(tool, input.file_path ?? input.notebook_path)
   return { type: CHANGES_NO_FILE.test(name) ? 'none' : 'unknown' }
+}
+
+function resultOf(payload: Payload): CallResult {
+  const { name, all } = payload
+  const tool = toolOf(payload)
+  const answer = fields(all.tool_response)
+  const { changedFiles, createdFiles, deletedFiles } = fields(answer.bashEditDiff)
+  const changed = [changedFiles, createdFiles, deletedFiles].flatMap((list) =>
+    items(list).flatMap((path) => text(path) ?? []),
+  )
+  const [path, original] = [text(answer.filePath ?? tool.input.file_path), text(answer.originalFile)]
+  return {
+    failed: name === 'PostToolUseFailure',
+    wasInterrupted: all.is_interrupt === true,
+    durationMs: amount(all.duration_ms),
+    changed: Array.from(new Set(changed), (one) => resolveFor(tool, one)),
+    original: path && original ? { path: resolveFor(tool, path), text: original } : undefined,
+  }
 }
 
 function notification({ notification_type: type, message }: Fields): EventDetail {
@@ -51,8 +69,7 @@ function detail(payload: Payload): EventDetail {
       const isInBackground =
         fields(all.tool_response).backgroundTaskId !== undefined || fields(all.tool_input).run_in_background === true
       const goesOn = name === 'PostToolUse' && (isInBackground || call.name === 'Monitor')
-      const result = { failed: name === 'PostToolUseFailure', durationMs: amount(all.duration_ms) }
-      return { kind: 'tool_end', call, goesOn, result }
+      return { kind: 'tool_end', call, goesOn, result: resultOf(payload) }
     }
     case 'Notification':
       return notification(all)

@@ -21,7 +21,13 @@ import { lastRows, namesIn, readJson, statsOf } from '../common/foreign-files.ts
 import { followTaskFolder } from '../common/task-folder.ts'
 import { claudeCompactsAt, claudeTask } from './events.ts'
 
-export const sessions: SessionFiles = { contextUse, endsInInterrupt, withStatus, follower: taskFollower }
+export const sessions: SessionFiles = {
+  contextUse,
+  endsInInterrupt,
+  interruptedAtMs,
+  withStatus,
+  follower: taskFollower,
+}
 
 function contextUse(row: Fields, { compacts_at }: AgentSession): ContextUse | undefined {
   const { model, usage } = fields(row.message)
@@ -32,12 +38,24 @@ function contextUse(row: Fields, { compacts_at }: AgentSession): ContextUse | un
   return { tokens: parts.reduce((sum, part) => sum + (amount(fields(usage)[part]) ?? 0), 0), limit }
 }
 
-/** Pressing Esc fires no hook, and leaves only a line in the transcript. */
+const isInterrupt = ({ type, message }: Fields): boolean =>
+  type === 'user' && /(?:^|"text":)"\[Request interrupted by user/.test(JSON.stringify(fields(message).content ?? ''))
+
+const lastMessages = (transcript: string): IteratorObject<Fields> =>
+  lastRows(transcript, 16 * 1024).filter(({ type }) => type === 'user' || type === 'assistant')
+
+/** Pressing Esc, or denying a call, fires no hook, and leaves only a line in the transcript. */
 function endsInInterrupt(transcript: string): boolean {
-  const last = lastRows(transcript, 16 * 1024).find(({ type }) => type === 'user' || type === 'assistant')
-  return (
-    last?.type === 'user' && JSON.stringify(fields(last.message).content ?? '').includes('[Request interrupted by user')
-  )
+  return lastMessages(transcript).take(1).some(isInterrupt)
+}
+
+/** The user's next prompt, or a command such as `/exit`, may already follow that line. */
+function interruptedAtMs(transcript: string): number | null {
+  const row = lastMessages(transcript).find((one) => one.type === 'assistant' || isInterrupt(one))
+  if (!row || !isInterrupt(row)) return null
+  const atMs = Date.parse(text(row.timestamp) ?? '')
+  if (!Number.isNaN(atMs)) return atMs
+  return endsInInterrupt(transcript) ? (statsOf(transcript)?.mtimeMs ?? null) : null
 }
 
 /** A transcript is `<config>/projects/<folder>/<session>.jsonl`. */

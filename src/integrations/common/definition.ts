@@ -77,6 +77,8 @@ export interface SessionFiles {
   readonly contextUse: (row: Fields, session: AgentSession) => ContextUse | undefined
   /** For an agent that fires no hook when the user interrupts it. */
   readonly endsInInterrupt?: (transcript: string) => boolean
+  /** The real time of such an interrupt, unless the agent has replied since. */
+  readonly interruptedAtMs?: (transcript: string) => number | null
   /** Updates a session from the agent's status file. It returns the same object if nothing has changed. */
   readonly withStatus?: (project: Project, session: AgentSession, nowMs: number) => AgentSession
   /** Reads the task files of one known session. */

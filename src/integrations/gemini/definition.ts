@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path'
 import { parseEnv } from 'node:util'
-import type { Effect, EventDetail } from '../../core/activity/sessions/agent-event.ts'
+import type { CallResult, Effect, EventDetail } from '../../core/activity/sessions/agent-event.ts'
 import type { ReportedTask, TaskReport } from '../../core/activity/sessions/task-report.ts'
 import { readSmallFile, relativeInside } from '../../core/base/files/paths.ts'
 import { userHome } from '../../core/base/home.ts'
@@ -31,6 +31,25 @@ function effectOf(tool: Tool): Effect {
   return { type: CHANGES_NO_FILE.test(name) ? 'none' : 'unknown' }
 }
 
+/** A command's output comes first, so only the closing lines of its answer are trusted. */
+const FAILED_COMMAND =
+  /\n(?:Exit Code: -?[1-9]\d*|Signal: \w+)(?:\n(?:Background PIDs|Process Group PGID): .*)*(?:\n<\/untrusted_context>)?$/
+const CANCELLED_COMMAND = /^(?:<untrusted_context>\n)?Command was cancelled by user/
+
+function resultOf(payload: Payload): CallResult {
+  const tool = toolOf(payload)
+  const { error, llmContent, returnDisplay } = fields(payload.all.tool_response)
+  const told = (tool.name === 'run_shell_command' && text(llmContent)) || ''
+  const wasInterrupted = CANCELLED_COMMAND.test(told)
+  const { filePath, originalContent } = fields(returnDisplay)
+  const [path, original] = [text(filePath), text(originalContent)]
+  return {
+    failed: Boolean(error) || wasInterrupted || FAILED_COMMAND.test(told.slice(-1000)),
+    wasInterrupted,
+    original: path && original ? { path: resolveFor(tool, path), text: original } : undefined,
+  }
+}
+
 function detail(payload: Payload): EventDetail {
   const { name, all } = payload
   switch (name) {
@@ -47,14 +66,19 @@ function detail(payload: Payload): EventDetail {
         kind: 'tool_end',
         call: toolCall(payload, effectOf),
         goesOn: fields(all.tool_input).is_background === true,
+        result: resultOf(payload),
       }
     case 'Notification': {
       const command = text(fields(all.details).command)
       const what = command ? `permission to run ${inBackticks(command)}` : 'permission'
       return all.notification_type === 'ToolPermission' ? { kind: 'needs_input', what } : { kind: 'other' }
     }
-    case 'AfterAgent':
-      return { kind: 'turn_end', hasBackgroundWork: false, lastMessage: text(all.prompt_response) ?? null }
+    case 'AfterAgent': {
+      // This is the only sign of a request that failed.
+      const hasFailed = all.prompt_response === '[no response text]'
+      const lastMessage = hasFailed ? null : (text(all.prompt_response) ?? null)
+      return { kind: 'turn_end', hasBackgroundWork: false, lastMessage, hasFailed }
+    }
     case 'PreCompress':
       return { kind: 'compacting', certain: all.trigger === 'manual' }
     default:

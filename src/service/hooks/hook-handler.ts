@@ -2,6 +2,7 @@ import { isAbsolute } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { getLogger } from '@logtape/logtape'
 import { classify, threatOf, type ClassifiedCall } from '../../core/activity/guard/threat.ts'
+import { placesWritten } from '../../core/activity/guard/writes.ts'
 import type { HookEvent } from '../../core/activity/sessions/agent-event.ts'
 import { MINUTE_MS } from '../../core/base/clock.ts'
 import { relativeInside } from '../../core/base/files/paths.ts'
@@ -52,7 +53,11 @@ function endsEveryCall(event: HookEvent): boolean {
 function routeCall(registry: Registry, homeDirs: readonly string[], call: ClassifiedCall | null) {
   const threatened = (call && threatOf(call)?.paths) ?? []
   const named =
-    call?.effect.type === 'shell' ? [call.effect.dir] : call?.effect.type === 'edit' ? call.effect.paths : []
+    call?.effect.type === 'shell'
+      ? [call.effect.dir, ...placesWritten(call)]
+      : call?.effect.type === 'edit'
+        ? call.effect.paths
+        : []
   const all = registry.roots()
   const touched = [
     ...[...new Set([...homeDirs, ...named, ...threatened])].flatMap((dir) => registry.find(dir, { among: all }) ?? []),

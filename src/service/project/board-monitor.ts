@@ -31,7 +31,7 @@ export class BoardMonitor {
         for (const root of project.roots()) await this.followFiles(root, maySave)
       },
       ...Object.values(AGENT_DEFINITIONS).flatMap(({ sessions }) => sessions.follower?.(project) ?? []),
-      () => observeSessions(project),
+      ({ isWatching }) => observeSessions(project, isWatching),
     ]
   }
 

@@ -4,6 +4,8 @@ import type { JournalEvent } from '../../core/base/state/journal.ts'
 import { Project } from '../../core/content/project/project.ts'
 import type { Registration } from '../../core/content/project/registry.ts'
 import { hasTooManyPacks } from '../../core/content/store/compaction.ts'
+import { reportTurnFailure } from '../../core/history/authors/attribute.ts'
+import { noticeInterrupts } from '../../core/history/authors/turn-ends.ts'
 import { takeBaseline } from '../../core/history/backlog/whole-saves.ts'
 import { Chores, sweepLeftovers } from '../../core/upkeep/chores.ts'
 import { dataLossProblem, recordDataFolderNews, type DataFolderNews } from '../../core/upkeep/data-loss.ts'
@@ -80,6 +82,14 @@ export interface Watch {
 
 /** The delay before views hear of a change, so that they and the chores do not slow a save that an agent waits for. */
 const ANNOUNCE_AFTER_MS = 30
+
+function lookForInterrupts(project: Project): void {
+  try {
+    noticeInterrupts(project)
+  } catch (error) {
+    reportTurnFailure(project, error)
+  }
+}
 
 /** One open project: it answers calls, and reports what changes. */
 export class OpenProject implements ProjectHost {
@@ -192,6 +202,8 @@ export class OpenProject implements ProjectHost {
     await this.connections.refresh()
     // These two must answer while long work holds the queue.
     if (name !== 'project.summary' && name !== 'project.cancel') await followFiles()
+    // A service sees an interrupt within seconds. A command has to look.
+    if (!this.watch && /^(turns|timeline|restore)\./.test(name)) lookForInterrupts(project)
     const result = await dispatch(PROJECT_METHODS, projectHandlers, name, input, context)
     // Read the restored files now, so that a later edit is not mistaken for part of the restore.
     if (name === 'restore.apply') await followFiles()

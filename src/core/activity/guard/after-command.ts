@@ -22,10 +22,16 @@ type Test = (open: OpenCommand) => boolean
 
 /** Marks a command that runs on in the background after its call, so that its checkpoint is kept. */
 export function noteLaunch(project: Project, root: Root, isLaunched: Test): Promise<void> {
-  return project.writes.run(async () => {
-    root.openCommands.trySet(
-      root.openCommands.get().map((open) => (isLaunched(open) ? { ...open, goes_on: true } : open)),
-    )
+  return project.writes.run(async (lock) => {
+    try {
+      // What it has done so far is its own: an agent may move a command to the background after minutes.
+      if (project.offSwitch() === null && root.newest()) await save(project, root, lock)
+      await settleClaims(project, root, root.openCommands.get().filter(isLaunched))
+    } finally {
+      root.openCommands.trySet(
+        root.openCommands.get().map((open) => (isLaunched(open) ? { ...open, goes_on: true } : open)),
+      )
+    }
     await notifyFinishedDeletions(project, root)
   })
 }

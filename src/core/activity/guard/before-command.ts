@@ -24,7 +24,8 @@ import type { ToolCall } from '../sessions/agent-event.ts'
 import { describeDataGaps, describeFitting, describeGaps, exists, findGaps, namedIn, pathsThatFit } from './gaps.ts'
 import { recordMiss } from './missed-saves.ts'
 import { saveHistoryBefore } from './save-git-data.ts'
-import { threatOf, writesOf, type ClassifiedCall, type Threat } from './threat.ts'
+import { threatOf, type ClassifiedCall, type Threat } from './threat.ts'
+import { writesOf } from './writes.ts'
 
 /** A call that is about to run. */
 export interface PendingCall extends Omit<Cause, 'command'> {
@@ -102,12 +103,10 @@ export async function saveBeforeCall(project: Project, root: Root, pending: Pend
         .filter((open) => !(open.owner === owner && open.id === call.id))
         .filter((open) => started_at_ms - open.started_at_ms < FORGOTTEN_AFTER_MS)
       const reach = reachOf(root, call, threat)
-      const writes = writesOf(call)
       const claim = {
         step: pending.step?.n ?? null,
         subagent: pending.step?.subagent ?? null,
-        paths: namedIn(root, writes),
-        is_open_ended: writes.isOpenEnded,
+        ...writesOf(project, root, call),
         sequence: snapshot.record.sequence,
         reflog_bytes: root.head().reflogBytes,
       }

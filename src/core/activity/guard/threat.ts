@@ -7,7 +7,7 @@ import type { ToolCall } from '../sessions/agent-event.ts'
 /** What a destructive call may destroy. The links on the way to each of its `paths` are resolved. */
 export type Threat = Omit<Assessment, 'verdict' | 'reason'>
 
-const MOST_PATHS = 1000
+export const MOST_PATHS = 1000
 
 /** A call whose command has been parsed. The service does that once, and each project applies its own patterns. */
 export interface ClassifiedCall extends ToolCall {
@@ -34,22 +34,8 @@ export function threatOf({ effect, findings }: ClassifiedCall, patterns: readonl
   }
 }
 
-/** The absolute paths that a call names as written or deleted, and whether it may write others too. */
-export function writesOf({ effect, findings }: ClassifiedCall): { paths: string[]; isOpenEnded: boolean } {
-  if (effect.type === 'edit') return { paths: resolveLinks(effect.paths), isOpenEnded: false }
-  if (effect.type !== 'shell') return { paths: [], isOpenEnded: effect.type === 'unknown' }
-  const { paths, pathsAreComplete } = toAssessment(findings, [])
-  const writesOthers = (finding: Finding): boolean =>
-    finding.type === 'addition' ||
-    (finding.type === 'destruction' && finding.effect.action !== 'deletes files' && !finding.effect.isEdit)
-  return {
-    paths: resolveLinks(paths),
-    isOpenEnded: !pathsAreComplete || paths.length > MOST_PATHS || findings.some(writesOthers),
-  }
-}
-
 /** Returns each path both with and without its last link resolved: a command may remove a link or write through it. */
-function resolveLinks(paths: readonly string[]): string[] {
+export function resolveLinks(paths: readonly string[]): string[] {
   const usable = paths.filter((path) => !path.includes('\0')).slice(0, MOST_PATHS)
   return [...new Set(usable.flatMap((path) => [join(realPath(dirname(path)), basename(path)), realPath(path)]))]
 }

@@ -19,6 +19,8 @@ export interface ToolCall {
 /** What an agent tells of a call that has ended. */
 export interface CallResult {
   readonly failed: boolean
+  /** The user stopped it, and with it the turn, which reports no end of its own. */
+  readonly wasInterrupted?: boolean | undefined
   /** How long it ran, not counting any wait for permission. */
   readonly durationMs?: number | undefined
   /** Absolute paths that a command has changed. It is a hint: others may have changed them meanwhile. */

@@ -152,6 +152,7 @@ export function sessionAfterEvent(before: AgentSession, event: AgentEvent, nowMs
       })
     }
     case 'tool_end': {
+      if (detail.result?.wasInterrupted && !event.isSubagent) return step({ kind: 'interrupted' }, 'It was interrupted')
       const running = known.running.filter(({ id }) => id !== detail.call.id)
       return step(working, `It finished ${describeCall(detail.call)}`, { running })
     }

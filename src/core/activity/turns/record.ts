@@ -4,6 +4,7 @@ import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
 import { addStep, addTurn, bindKey, newestTurnOf, openStep, putStep, stepsOf } from '../../content/turns/turns.ts'
 import { turnById, turnByKey, updateTurn, type StepRecord, type TurnRecord } from '../../content/turns/turns.ts'
+import { endSteps, endTurn, interruptTurn, noticeInterrupts } from '../../history/authors/turn-ends.ts'
 import type { AgentEvent, EventDetail, ToolCall } from '../sessions/agent-event.ts'
 import { sessionKey } from '../sessions/sessions.ts'
 
@@ -27,8 +28,9 @@ interface Arrival {
 const LONGEST_TEXT = 100_000
 const LONGEST_COMMAND = 4000
 const MOST_REPORTED = 1000
-/** The time between a call's end and the start of its hook, which the call's duration does not include. */
-const HOOK_START_MS = 1000
+/** The time between a call's end and the start of its hook, which the call's duration does not include.
+ * Less is allowed after a permission prompt, during which the user may well have changed files. */
+const HOOK_START_MS = { usual: 1000, afterAsking: 300 }
 
 const clipped = (text: string, most = LONGEST_TEXT): string =>
   text.length > most ? `${text.slice(0, most - 1)}…` : text
@@ -37,9 +39,9 @@ const joined = (...texts: (string | null)[]): string | null => clipped(texts.fil
 /** Updates the turns and steps with one hook event. */
 export function recordTurnEvent(project: Project, root: Root, event: AgentEvent, arrival: Arrival): Recorded {
   const { detail } = event
-  const isIdle =
-    ['other', 'session_start', 'compacting'].includes(detail.kind) || (detail.kind === 'alive' && !event.subagentId)
+  const isIdle = ['other', 'compacting'].includes(detail.kind) || (detail.kind === 'alive' && !event.subagentId)
   if (isIdle || (!arrival.isAtHome && !('call' in detail))) return {}
+  if (['prompt', 'session_start', 'session_end'].includes(detail.kind)) noticeInterrupts(project)
   return project.turns.transaction(() => new Recorder(project, root, event, arrival).record())
 }
 
@@ -50,25 +52,6 @@ export function noteFilesBefore(project: Project, root: Root, { turn, step }: Re
     return
   const sequence = root.newest()?.record.sequence ?? null
   updateTurn(project.turns, turn.n, ({ before_sequence }) => ({ before_sequence: before_sequence ?? sequence }))
-}
-
-/** Ends a session's running turn, for an interrupt or an exit that fired no hook. */
-export function interruptTurn(project: Project, session: string, atRealMs = Date.now()): void {
-  project.turns.transaction(() => {
-    const turn = newestTurnOf(project.turns, session)
-    if (turn?.state === 'running') endTurn(project, turn, { state: 'interrupted' }, atRealMs)
-  })
-}
-
-function endTurn(project: Project, { n }: TurnRecord, ending: Partial<TurnRecord>, atRealMs = Date.now()) {
-  // A subagent in the background works on.
-  endSteps(project, n, ({ subagent }) => subagent === null, atRealMs)
-  return updateTurn(project.turns, n, () => ({ ended_ms: project.clock.now(), ...ending }))
-}
-
-function endSteps(project: Project, turn: number, isOver: (step: StepRecord) => boolean, atRealMs = Date.now()): void {
-  for (const step of stepsOf(project.turns, turn, { onlyOpen: true }))
-    if (step.ended_real_ms === null && isOver(step)) putStep(project.turns, { ...step, ended_real_ms: atRealMs + 1 })
 }
 
 type Detail<Kind> = Extract<EventDetail, { kind: Kind }>
@@ -119,10 +102,23 @@ class Recorder {
         return { turn }
       }
       case 'session_start':
+        if (!detail.afterCompaction && subagentId === null) this.#endTurnOfKilledAgent()
+        return {}
       case 'compacting':
       case 'other':
         return {}
     }
+  }
+
+  /** A session that starts with a turn still running was killed, and last worked when its transcript was written. */
+  #endTurnOfKilledAgent(): void {
+    const { transcript, since_real_ms } = this.#newest()?.running ?? { transcript: null }
+    const writtenMs = transcript === null ? undefined : orNull(() => lstatOrNull(transcript))?.mtimeMs
+    interruptTurn(this.#project, this.#session, writtenMs ?? since_real_ms)
+  }
+
+  #runningFromNow(): NonNullable<TurnRecord['running']> {
+    return { transcript: this.#event.transcript, since_real_ms: Date.now() }
   }
 
   #newest(): TurnRecord | undefined {
@@ -168,6 +164,7 @@ class Recorder {
   #resume({ n }: TurnRecord): TurnRecord | undefined {
     return updateTurn(this.#project.turns, n, () => ({
       state: 'running',
+      running: this.#runningFromNow(),
       ended_ms: null,
       seen_ms: this.#project.clock.now(),
     }))
@@ -196,6 +193,7 @@ class Recorder {
       ended_ms: null,
       seen_ms: nowMs,
       state: 'running',
+      running: this.#runningFromNow(),
       prompt: prompt === null ? (waiting ?? null) : clipped(prompt),
       queued: others,
       reply: null,
@@ -236,7 +234,7 @@ class Recorder {
       command: this.#describe(call),
       started_ms: clock.now(),
       failed: false,
-      was_asked: false,
+      was_asked: !this.#arrival.isAtHome,
       began_real_ms: null,
       ended_real_ms: null,
       reported: [],
@@ -256,12 +254,13 @@ class Recorder {
     const open = openStep(turns, this.#callKey(call))
     if (!open) return {}
     const durationMs = result?.durationMs ?? null
+    const hookStartMs = open.was_asked ? HOOK_START_MS.afterAsking : HOOK_START_MS.usual
     const step = putStep(turns, {
       ...open,
       open_call: null,
       failed: result?.failed === true,
-      began_real_ms: durationMs === null ? null : this.#arrival.sentRealMs - durationMs - HOOK_START_MS,
-      ended_real_ms: open.ended_real_ms ?? Date.now() + 1,
+      began_real_ms: durationMs === null ? null : this.#arrival.sentRealMs - durationMs - hookStartMs,
+      ended_real_ms: Date.now() + 1,
       reported: result?.changed?.slice(0, MOST_REPORTED) ?? [],
     })
     const turn = updateTurn(turns, step.turn, ({ prompt, queued, state }) => ({
@@ -269,7 +268,8 @@ class Recorder {
       ...(step.subagent === null && state === 'running' && { prompt: joined(prompt, ...queued), queued: [] }),
       ...(!this.#arrival.isAtHome && { state: 'completed', ended_ms: clock.now() }),
     }))
-    return { turn, step }
+    const isInterrupted = result?.wasInterrupted === true && step.subagent === null && turn?.state === 'running'
+    return { turn: isInterrupted ? endTurn(this.#project, turn, { state: 'interrupted' }) : turn, step }
   }
 
   /** The request does not say which call it is for, so it is taken for the newest. */
@@ -278,7 +278,9 @@ class Recorder {
     const turn = subagentId === null ? (this.#current() ?? this.#newest()) : this.#subagentTurn(subagentId)
     const step =
       turn &&
-      stepsOf(this.#project.turns, turn.n, { onlyOpen: true }).findLast(({ subagent }) => subagent === subagentId)
+      stepsOf(this.#project.turns, turn.n, { onlyOpen: true }).findLast(
+        ({ subagent, type }) => subagent === subagentId && type !== 'none',
+      )
     if (step) putStep(this.#project.turns, { ...step, was_asked: true })
     return { turn }
   }

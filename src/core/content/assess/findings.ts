@@ -1,5 +1,6 @@
 import type { Assessment } from './assess.ts'
 import type { Destruction, Effect } from './rules/rule.ts'
+import type { Written } from './rules/written.ts'
 import { isStream, knownPart, programName, readable, resolveFrom, UNRESOLVED } from './syntax/marks.ts'
 
 interface Place {
@@ -27,7 +28,10 @@ function codePattern(words: readonly string[]): RegExp {
 
 /** One thing that a command line was found to do. It is plain data, so it can be sent to a project's worker. */
 export type Finding =
-  | { readonly type: 'doubt'; readonly reason: string }
+  /** `isOfProgram` is set if the doubt is only about what one program does, of which `writes` tells more. */
+  | { readonly type: 'doubt'; readonly reason: string; readonly isOfProgram?: boolean }
+  /** What one part writes or deletes, and whether that is all. */
+  | { readonly type: 'writes'; readonly written: readonly Written[]; readonly isAll: boolean; readonly cwd: string }
   | { readonly type: 'destruction'; readonly command: string; readonly effect: Destruction; readonly place: Place }
   | { readonly type: 'addition'; readonly command: string }
   /** Text for the user's patterns to be tried on. */
@@ -42,10 +46,24 @@ export class Findings {
     this.all.push({ type: 'doubt', reason })
   }
 
-  record(command: string, effect: Effect, { cwd, isRemote } = NOWHERE): void {
+  /** `written` is all that the command writes, if that is known. */
+  record(command: string, effect: Effect, { cwd, isRemote } = NOWHERE, written: Written[] | null = null): void {
+    if (effect.kind === 'reads') return
     if (effect.kind === 'destroys') this.all.push({ type: 'destruction', command, effect, place: { cwd, isRemote } })
     else if (effect.kind === 'adds') this.all.push({ type: 'addition', command })
-    else if (effect.kind === 'unknown') this.markUnknown(`Belay cannot tell what ${quoted(command)} changes.`)
+    else
+      this.all.push({ type: 'doubt', reason: `Belay cannot tell what ${quoted(command)} changes.`, isOfProgram: true })
+
+    const named = written ?? (effect.kind === 'destroys' ? effect.targets.map((path) => ({ path })) : [])
+    const files = named
+      .flatMap((one) => (isRemote || one.path === '' ? [] : { ...one, path: resolveFrom(cwd, one.path) }))
+      .filter(({ path }) => !isStream(path))
+    this.all.push({
+      type: 'writes',
+      written: files,
+      isAll: written !== null && !isRemote,
+      cwd: isRemote ? UNRESOLVED : cwd,
+    })
   }
 
   matchWords(words: readonly string[], { kind }: Effect): void {
@@ -101,7 +119,7 @@ export function toAssessment(findings: readonly Finding[], userPatterns: readonl
       )
       if (pattern)
         reasons.destructive ??= `${quoted(finding.words.join(' '))} matches the pattern ${quoted(pattern.text)}.`
-    } else {
+    } else if (finding.type === 'code') {
       const pattern = patterns.find(({ words }) => codePattern(words).test(finding.code))
       if (!pattern) return
       reasons.destructive ??= `${quoted(finding.code)} matches the pattern ${quoted(pattern.text)}.`

@@ -4,6 +4,7 @@ import type { Findings } from './findings.ts'
 import { ruleFor } from './rules/index.ts'
 import { ADDS, overwrites, prints, UNKNOWN, type Call } from './rules/rule.ts'
 import { isHarmlessVariable, Scope } from './rules/scope.ts'
+import { filesAt, writtenBy } from './rules/written.ts'
 import { readArguments } from './syntax/arguments.ts'
 import { isStream, programName, UNRESOLVED } from './syntax/marks.ts'
 import { ELEMENT_BREAK, expandToText, expandToWords, isComputed, joinParts, type Expander } from './syntax/words.ts'
@@ -190,7 +191,8 @@ export class Walker {
       if (operator === '<<<') input = target
       else if (operator === '<' || operator === '<&') input = UNRESOLVED
       else if (target !== '' && !isStream(target) && !(operator === '>&' && /^(?:\d+-?|-)$/.test(target))) {
-        this.findings.record(`${operator} ${target}`, operator.endsWith('>>') ? ADDS : overwrites([target]), scope)
+        const effect = operator.endsWith('>>') ? ADDS : overwrites([target])
+        this.findings.record(`${operator} ${target}`, effect, scope, filesAt([target]))
       }
     }
     return input
@@ -269,10 +271,10 @@ export class Walker {
       matchCode: (code, server) => this.findings.matchCode(code, server),
     }
     const effect = ruleFor(name)(call)
-    this.findings.record(command, effect, scope)
+    this.findings.record(command, effect, scope, effect.kind === 'reads' ? [] : writtenBy(call, effect))
     this.findings.matchWords(words, effect)
     // `./ls` is not the `ls` that the rules describe.
-    if (effect.kind !== 'destroys' && !SYSTEM_PROGRAM.test(program)) this.findings.record(command, UNKNOWN)
+    if (effect.kind !== 'destroys' && !SYSTEM_PROGRAM.test(program)) this.findings.record(command, UNKNOWN, scope)
     this.followBuiltin(name, args, scope, stdin)
     return effect.kind === 'reads' ? (effect.output ?? UNRESOLVED) : UNRESOLVED
   }

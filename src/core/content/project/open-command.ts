@@ -29,6 +29,8 @@ export const openCommandSchema = z.object({
       subagent: z.string().nullable(),
       /** The paths that it names as written or deleted, relative to the root. */
       paths: z.array(z.string()),
+      /** Its patterns, each as the text before the first wildcard and after the last. */
+      globs: z.array(z.object({ start: z.string(), end: z.string() })).optional(),
       is_open_ended: z.boolean(),
       /** The snapshot, and the length of HEAD's reflog, just before it. */
       sequence: z.number(),

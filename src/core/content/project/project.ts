@@ -1,5 +1,6 @@
 import { join } from 'node:path'
 import { z } from 'zod'
+import type { Agent } from '../../../shared/agents.ts'
 import { attentionSchema, type Attention } from '../../../shared/board.ts'
 import { toReport } from '../../../shared/errors.ts'
 import type { OffSwitch } from '../../../shared/projects.ts'
@@ -36,6 +37,8 @@ export interface Integrations {
   /** The files and folders that a restore spares, each with the reason that its plan shows. */
   readonly spared: ReadonlyMap<string, string>
   readonly orchestrators: readonly Orchestrator[]
+  /** When the user interrupted an agent that fires no hook for that, if it has not replied since. In real time. */
+  readonly interruptedAtMs: (agent: Agent, transcript: string) => number | null
 }
 
 /** An orchestrator that keeps its records in the project, in `<folder>/<taskPrefix><task id>`. */

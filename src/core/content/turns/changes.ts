@@ -7,11 +7,12 @@ import type { TurnDatabase } from './turn-database.ts'
 /** How firmly a call points at a path, from the strongest: by its name, by a folder above it, by the agent's report. */
 export const STRENGTHS = ['named', 'folder', 'reported', 'possible'] as const
 
-/** A call that could have made a change. Both numbers are null for someone who has no turn. */
+/** A call that could have made a change. `turn` is null for someone who has none. */
 export interface Candidate {
   readonly turn: number | null
   readonly step: number | null
-  readonly strength: (typeof STRENGTHS)[number]
+  /** `unapproved` counts for nothing until the call's end shows that it ran. */
+  readonly strength: (typeof STRENGTHS)[number] | 'unapproved'
 }
 
 export interface Authorship {

@@ -13,6 +13,7 @@ CREATE TABLE IF NOT EXISTS turns (
   agent TEXT NOT NULL, started_ms REAL NOT NULL, data TEXT NOT NULL, totals TEXT);
 CREATE INDEX IF NOT EXISTS turns_by_root ON turns (root_id, n);
 CREATE INDEX IF NOT EXISTS turns_by_session ON turns (session, n);
+CREATE INDEX IF NOT EXISTS running_turns ON turns (n) WHERE data ->> 'state' = 'running';
 CREATE TABLE IF NOT EXISTS turn_keys (
   session TEXT NOT NULL, key TEXT NOT NULL, turn INTEGER NOT NULL, PRIMARY KEY (session, key)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS steps (

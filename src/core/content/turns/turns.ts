@@ -16,6 +16,8 @@ export interface TurnRecord {
   readonly ended_ms: number | null
   readonly seen_ms: number
   readonly state: TurnState
+  /** Where to look for an interrupt that fires no hook, and from when one is this turn's. */
+  readonly running?: { readonly transcript: string | null; readonly since_real_ms: number }
   readonly prompt: string | null
   /** Prompts typed during the turn. They join it at its next tool result, or else start the next turn. */
   readonly queued: readonly string[]
@@ -50,7 +52,7 @@ export interface StepRecord {
   readonly command: string | null
   readonly started_ms: number
   readonly failed: boolean
-  /** Whether the user was asked to permit it. */
+  /** Whether the user was asked to permit it, or may have been where this project cannot see. */
   readonly was_asked: boolean
   /** When it really began, if the agent has said how long it ran. */
   readonly began_real_ms: number | null
@@ -86,6 +88,14 @@ export const newestTurnOf = (database: TurnDatabase, session: string): TurnRecor
 /** Oldest first. */
 export function turnsOfSession(database: TurnDatabase, session: string): TurnRecord[] {
   return database.prepare('SELECT n, data FROM turns WHERE session = ? ORDER BY n').all(session).map(parseTurn)
+}
+
+const MOST_RUNNING = 20
+
+/** The newest of them: an agent that was killed leaves its turn running for ever. */
+export function runningTurns(database: TurnDatabase): TurnRecord[] {
+  const query = "SELECT n, data FROM turns WHERE data ->> 'state' = 'running' ORDER BY n DESC LIMIT ?"
+  return database.prepare(query).all(MOST_RUNNING).map(parseTurn)
 }
 
 /** `key` is an id that the agent gives to a turn or to a subagent. */

@@ -18,8 +18,9 @@ import {
   type Authorship,
   type ChangeRecord,
 } from '../../content/turns/changes.ts'
-import { decideAuthor, openClaims, type Claim } from './claims.ts'
+import { decideAuthor, isByName, openClaims, type Claim } from './claims.ts'
 import { pathsMovedByGit } from './git-moves.ts'
+import { noticeInterrupts } from './turn-ends.ts'
 
 export type NewChange = Omit<ChangeRecord, 'n'>
 
@@ -76,7 +77,11 @@ async function attribute(project: Project, root: Root, save: SaveFacts): Promise
     changed_real_ms: timeOf(change.path),
   }))
   if (changes.length === 0) return []
-  const claims = openClaims(project, root)
+  let claims = openClaims(project, root)
+  if (claims.some(({ step }) => step?.ended_real_ms === null)) {
+    noticeInterrupts(project)
+    claims = openClaims(project, root)
+  }
   const movedByGit = await pathsMovedByGit(project, root, {
     since: last.record.reflog_bytes,
     until: snapshot.record.reflog_bytes,
@@ -91,9 +96,8 @@ async function attribute(project: Project, root: Root, save: SaveFacts): Promise
     const author = decideAuthor(candidates)
     const isEdited = author.certainty === 'named' && stepIn(claims, author.step)?.type === 'edit'
     if (movedByGit.has(path) && !isEdited) return { ...change, ...author, kind: 'git' as const }
-    const isUnnamed = candidates.every(({ strength }) => strength === 'possible' || strength === 'reported')
-    if (author.kind !== 'outside' && isUnnamed && keepsChanging(project, change))
-      return { ...change, ...decideAuthor([]) }
+    const isUnnamed = !candidates.some(isByName)
+    if (candidates.length > 0 && isUnnamed && keepsChanging(project, change)) return { ...change, ...decideAuthor([]) }
     return isEdited ? splitAtOriginal(project, save, { ...change, ...author }) : { ...change, ...author }
   })
 }
@@ -130,16 +134,21 @@ function keepsChanging(
 /** If someone changed the file between the save before an edit and the edit itself, that part is not the edit's. */
 function splitAtOriginal(project: Project, { objects, original }: SaveFacts, change: NewChange): NewChange[] {
   const { path, before, after } = change
-  if (original?.path !== path || before?.type !== 'file' || !after) return [change]
-  const body = orNull(() => (objects.sizeOf(before.oid) > LARGE_OBJECT_BYTES ? null : objects.read(before.oid).body))
+  if (original?.path !== path || after?.type !== 'file' || (before && before.type !== 'file')) return [change]
+  const body = before
+    ? orNull(() => (objects.sizeOf(before.oid) > LARGE_OBJECT_BYTES ? null : objects.read(before.oid).body))
+    : Buffer.alloc(0)
   // Agents report text with its line endings and byte order mark normalised, so only plain UTF-8 can be compared.
   if (!body || !isUtf8(body) || /\r|^\uFEFF/.test(body.toString()) || body.toString() === original.text) return [change]
-  const between = { ...before, oid: objects.add('blob', Buffer.from(original.text)) }
-  const part = (from: FileEntry, to: FileEntry) => {
+  const between = { ...(before ?? after), oid: objects.add('blob', Buffer.from(original.text)) }
+  const part = (from: FileEntry | null, to: FileEntry) => {
     const { added, removed, binary } = countChange(objects, project.lines, { path, before: from, after: to })
     return { ...change, before: from, after: to, added, removed, binary }
   }
-  return [{ ...part(before, between), ...decideAuthor([]) }, part(between, after)]
+  const others = change.candidates.filter(({ step }) => step !== change.step)
+  return [{ ...part(before, between), ...decideAuthor(others) }, part(between, after)].filter(
+    (one) => !sameFile(one.before, one.after),
+  )
 }
 
 /** After a failure the changes have no author, and no undo of a prompt takes them out. */

@@ -1,6 +1,6 @@
 import { HOUR_MS } from '../../base/clock.ts'
 import { pathsAndBelow } from '../../base/files/path-set.ts'
-import { relativeInside } from '../../base/files/paths.ts'
+import { ancestorPaths, relativeInside } from '../../base/files/paths.ts'
 import type { OpenCommand } from '../../content/project/open-command.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
@@ -9,10 +9,8 @@ import { stepByNumber, type StepRecord } from '../../content/turns/turns.ts'
 
 // When in doubt, claim less: undoing too little is seen at once, and undoing someone else's work is not.
 
-/** An agent that was killed reports no end, so an open call does not claim unnamed paths for ever. */
+/** An agent that was killed reports no end, so an open call does not claim for ever. */
 const LONGEST_CALL_MS = HOUR_MS
-
-const NOBODY: Candidate = { turn: null, step: null, strength: 'named' }
 
 /** What an open call may have written. */
 export class Claim {
@@ -22,15 +20,19 @@ export class Claim {
   readonly #isInFolder: (path: string) => boolean
   readonly #reported: ReadonlySet<string | null>
   readonly #isOpenEnded: boolean
+  readonly #isForgotten: boolean
 
   constructor(project: Project, root: Root, { claim, paths, reaches_further, started_at_ms }: OpenCommand) {
     this.step = claim && claim.step !== null ? stepByNumber(project.turns, claim.step) : undefined
     const named = claim?.paths ?? paths
     this.#named = new Set(named)
-    this.#isInFolder = pathsAndBelow(named.filter((path) => path !== '')).covers
+    const { covers } = pathsAndBelow(named.filter((path) => path !== ''))
+    const matches = (path: string): boolean =>
+      (claim?.globs ?? []).some(({ start, end }) => path.startsWith(start) && path.endsWith(end))
+    this.#isInFolder = (path) => covers(path) || matches(path) || ancestorPaths(path).some(matches)
     this.#reported = new Set(this.step?.reported.map((path) => relativeInside(root.path, path)))
-    const isForgotten = this.step?.open_call !== null && project.clock.now() - started_at_ms > LONGEST_CALL_MS
-    this.#isOpenEnded = ((claim?.is_open_ended ?? reaches_further) || named.includes('')) && !isForgotten
+    this.#isForgotten = this.step?.open_call !== null && project.clock.now() - started_at_ms > LONGEST_CALL_MS
+    this.#isOpenEnded = (claim?.is_open_ended ?? reaches_further) || named.includes('')
   }
 
   /** The candidates that this call stands for. */
@@ -43,24 +45,32 @@ export class Claim {
     const { step } = this
     const strength = this.#strengthFor(path)
     if (strength === null) return []
-    if (!step) return [{ ...NOBODY, strength }]
+    if (!step) return [{ turn: null, step: null, strength }]
     const own = { turn: step.turn, step: step.n, strength }
-    const wasDenied = step.was_asked && step.open_call !== null && step.ended_real_ms !== null
-    if (step.type === 'edit' ? step.failed || wasDenied : wasDenied && strength === 'possible') return []
-    if (changedMs === null) return [own]
-    if (changedMs < (step.began_real_ms ?? -Infinity)) return []
-    if (changedMs <= (step.ended_real_ms ?? Infinity)) return [own]
-    // A folder's time is only the latest that a deletion in it can have been.
-    if (before && !after) return step.open_call === null ? [own] : []
-    // It has been written since the call ended, and the call may have written it too.
-    return strength === 'named' && step.open_call === null ? [own, NOBODY] : []
+    const ownOrAnother = [own, { ...own, turn: null }]
+    const hasEnded = step.open_call === null
+    const isDeletion = before !== null && after === null
+    if (step.type === 'edit' && step.failed) return []
+    if (changedMs !== null && changedMs < (step.began_real_ms ?? -Infinity)) return []
+    if (changedMs !== null && changedMs > (step.ended_real_ms ?? Infinity)) {
+      // A folder's time is only the latest that a deletion in it can have been.
+      if (isDeletion) return hasEnded ? [own] : []
+      // It has been written since the call ended, and the call may have written it too.
+      return strength === 'named' && hasEnded ? ownOrAnother : []
+    }
+    if (hasEnded || !step.was_asked) return [own]
+    // No event tells whether the call still waits, was denied, or was allowed and has not finished.
+    if (step.type === 'edit' || strength === 'possible') return [{ ...own, strength: 'unapproved' }]
+    return isDeletion ? [own] : ownOrAnother
   }
 
   #strengthFor(path: string): Candidate['strength'] | null {
+    if (this.#isForgotten) return null
     if (this.#named.has(path)) return 'named'
     if (this.#isInFolder(path)) return 'folder'
-    if (this.#reported.has(path)) return 'reported'
-    return this.#isOpenEnded ? 'possible' : null
+    if (!this.#isOpenEnded) return null
+    // The agent's report lists whatever changed meanwhile, so it adds nothing to a command that names all it writes.
+    return this.#reported.has(path) ? 'reported' : 'possible'
   }
 }
 
@@ -68,6 +78,9 @@ export class Claim {
 export function openClaims(project: Project, root: Root): Claim[] {
   return root.openCommands.get().flatMap((open) => (open.goes_on ? [] : new Claim(project, root, open)))
 }
+
+/** Whether the call itself names the path, or a folder above it. */
+export const isByName = ({ strength }: Candidate): boolean => strength === 'named' || strength === 'folder'
 
 export function decideAuthor(candidates: readonly Candidate[]): Authorship {
   const best = strongest(candidates)

@@ -1,16 +1,18 @@
+import { isDeepStrictEqual } from 'node:util'
 import { listOpenFiles, usersOf } from '../../base/files/open-files.ts'
 import { absolutePath } from '../../base/files/paths.ts'
-import type { OpenCommand } from '../../content/project/open-command.ts'
+import { keyOf, type OpenCommand } from '../../content/project/open-command.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
-import { changesBetween, putChanges, type ChangeRecord } from '../../content/turns/changes.ts'
+import { changesBetween, putChanges, type Candidate, type ChangeRecord } from '../../content/turns/changes.ts'
 import { putStep, updateTurn } from '../../content/turns/turns.ts'
 import { mayBeWrittenByProgram, reportTurnFailure } from './attribute.ts'
-import { Claim, decideAuthor } from './claims.ts'
+import { Claim, decideAuthor, isByName } from './claims.ts'
 import { commitsSince } from './git-moves.ts'
 
 /** A build writes thousands of ignored files. What a server keeps writing is among the first few, or is not looked for. */
 const MOST_LOOKED_FOR = 200
+const NAMES_A_COMMIT = /\b(commit|cherry-pick|revert)\b/
 
 /**
  * Judges again what was saved while these calls were open, now that they have ended: only the end of a call tells when
@@ -28,31 +30,35 @@ async function settle(
   project: Project,
   root: Root,
   open: OpenCommand,
-  { sequence, reflog_bytes }: NonNullable<OpenCommand['claim']>,
+  { sequence, reflog_bytes, is_open_ended }: NonNullable<OpenCommand['claim']>,
 ): Promise<void> {
   const claim = new Claim(project, root, open)
   const { step } = claim
   if (!step) return
-  const saved = changesBetween(project.turns, root.id, sequence).filter(
-    ({ kind }) => kind !== 'belay' && kind !== 'git',
+  const isOwn = (candidate: Candidate): boolean => candidate.step === step.n
+  const claimed = changesBetween(project.turns, root.id, sequence).filter(({ candidates }) => candidates.some(isOwn))
+  const stillWritten = await heldOpen(
+    project,
+    root,
+    claimed.filter((change) => !claim.on(change).every(isByName)),
   )
-  const claimed = saved.filter(({ candidates }) => candidates.some((candidate) => candidate.step === step.n))
-  const stillWritten = await heldOpen(project, root, claimed)
   // An edit tool writes its file once. Earlier changes were made while it waited, unless one is all that it did.
   const lastOfPath = new Map(claimed.map((change) => [change.path, change]))
   const changed = claimed.flatMap((change) => {
     const { path, candidates } = change
     const isBeforeEdit = step.type === 'edit' && lastOfPath.get(path) !== change
-    const own = isBeforeEdit ? [] : claim.on(change).filter((candidate) => candidate.step === step.n)
-    const kept = own.filter(({ strength }) => !stillWritten.has(path) || strength === 'named' || strength === 'folder')
-    const earlier = candidates.find((candidate) => candidate.step === step.n)
-    if (kept[0]?.strength === earlier?.strength) return []
-    return { ...change, ...decideAuthor([...candidates.filter((candidate) => candidate !== earlier), ...kept]) }
+    const own = isBeforeEdit ? [] : claim.on(change)
+    const kept = own.filter((candidate) => !stillWritten.has(path) || isByName(candidate))
+    if (isDeepStrictEqual(kept, candidates.filter(isOwn))) return []
+    const author = decideAuthor([...candidates.filter((candidate) => !isOwn(candidate)), ...kept])
+    return { ...change, ...author, ...(change.kind === 'git' && { kind: change.kind }) }
   })
   putChanges(project.turns, changed)
 
-  const isAlone = root.openCommands.get().every((other) => other.id === open.id || other.goes_on)
-  const mayCommit = step.type === 'shell' && (isAlone || /\bgit\b/.test(step.command ?? ''))
+  const isAlone = root.openCommands
+    .get()
+    .every((other) => keyOf(other) === keyOf(open) || other.goes_on || other.claim?.is_open_ended === false)
+  const mayCommit = step.type === 'shell' && is_open_ended && (isAlone || NAMES_A_COMMIT.test(step.command ?? ''))
   const commits = mayCommit && root.head().reflogBytes > reflog_bytes ? commitsSince(root, reflog_bytes) : []
   if (commits.length > 0 && step.open_call === null) {
     putStep(project.turns, { ...step, commits })
@@ -64,7 +70,7 @@ async function settle(
 /** The logs and databases among these changes that a program still has open for writing. */
 async function heldOpen(project: Project, root: Root, changes: readonly ChangeRecord[]): Promise<Set<string>> {
   const paths = changes
-    .filter((change) => change.before && change.after && change.certainty !== 'named' && mayBeWrittenByProgram(change))
+    .filter((change) => change.before && change.after && mayBeWrittenByProgram(change))
     .slice(0, MOST_LOOKED_FOR)
     .map(({ path }) => path)
   const open = paths.length > 0 ? await listOpenFiles(project.platform) : null

@@ -1,0 +1,45 @@
+import type { Project } from '../../content/project/project.ts'
+import { newestTurnOf, putStep, runningTurns, stepsOf, updateTurn } from '../../content/turns/turns.ts'
+import type { StepRecord, TurnRecord } from '../../content/turns/turns.ts'
+
+/** Ends a turn, and with it the claims of the calls that have reported no end. */
+export function endTurn(
+  project: Project,
+  { n, started_ms }: TurnRecord,
+  ending: Partial<TurnRecord>,
+  atRealMs = Date.now(),
+): TurnRecord | undefined {
+  // A subagent in the background works on after a turn that has completed. Esc stops one with no event of its own.
+  endSteps(project, n, ({ subagent }) => subagent === null || ending.state !== 'completed', atRealMs)
+  const ended_ms = Math.max(started_ms, project.clock.now() - Math.max(0, Date.now() - atRealMs))
+  return updateTurn(project.turns, n, () => ({ ended_ms, ...ending }))
+}
+
+export function endSteps(
+  project: Project,
+  turn: number,
+  isOver: (step: StepRecord) => boolean,
+  atRealMs = Date.now(),
+): void {
+  for (const step of stepsOf(project.turns, turn, { onlyOpen: true }))
+    if (step.ended_real_ms === null && isOver(step)) putStep(project.turns, { ...step, ended_real_ms: atRealMs + 1 })
+}
+
+/** Ends a session's running turn, for an interrupt or an exit that fired no hook. */
+export function interruptTurn(project: Project, session: string, atRealMs = Date.now()): void {
+  project.turns.transaction(() => {
+    const turn = newestTurnOf(project.turns, session)
+    if (turn?.state !== 'running') return
+    endTurn(project, turn, { state: 'interrupted' }, atRealMs)
+    project.journal.changed()
+  })
+}
+
+/** Ends each running turn whose transcript shows an interrupt, at the time that it gives. */
+export function noticeInterrupts(project: Project): void {
+  for (const { agent, session, running } of runningTurns(project.turns)) {
+    if (!running?.transcript) continue
+    const atRealMs = project.integrations.interruptedAtMs(agent, running.transcript)
+    if (atRealMs !== null && atRealMs >= running.since_real_ms) interruptTurn(project, session, atRealMs)
+  }
+}
