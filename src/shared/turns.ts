@@ -80,7 +80,9 @@ export interface ConversationCommand {
   /** The program and its arguments. */
   readonly command: readonly string[]
   readonly cwd: string
-  /** One line for the user's shell, which enters `cwd` first. */
+  /** The variable that moves the agent's folder, if the conversation ran with it. */
+  readonly env: Readonly<Record<string, string>>
+  /** All of that as one line for the user's shell. */
   readonly shell_line: string
   /** True for a session's first prompt: there is nothing to remember. */
   readonly is_fresh: boolean

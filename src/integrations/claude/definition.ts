@@ -2,6 +2,7 @@ import { join } from 'node:path'
 import { HARMLESS_MCP_TOOLS, MCP_SERVER_NAME } from '../../shared/agents.ts'
 import type { AgentDefinition, ConnectProfile, Entry } from '../common/definition.ts'
 import { STANDARD_EVENTS } from '../common/standard-hooks.ts'
+import { conversation } from './conversation.ts'
 import { hooks } from './events.ts'
 import { sessions } from './session-files.ts'
 
@@ -84,4 +85,4 @@ const connect: ConnectProfile = {
   worktreeNote: 'A git worktree outside the project gets the commands once you commit them and `.mcp.json`.',
 }
 
-export const claude: AgentDefinition = { hooks, connect, sessions }
+export const claude: AgentDefinition = { hooks, connect, sessions, conversation }

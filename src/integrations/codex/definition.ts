@@ -15,6 +15,7 @@ import {
   wholeList,
 } from '../common/standard-hooks.ts'
 import { patchEffect, shellEffect, type Tool } from '../common/tool-effects.ts'
+import { conversation } from './conversation.ts'
 
 const CHANGES_NO_FILE = /^(update_plan|view_image|web_search|tool_search|request_user_input|collaboration.*|.*_agent)$/
 
@@ -144,4 +145,4 @@ const contextUse: SessionFiles['contextUse'] = (row) => {
     : undefined
 }
 
-export const codex: AgentDefinition = { hooks, connect, sessions: { contextUse } }
+export const codex: AgentDefinition = { hooks, connect, sessions: { contextUse }, conversation }

@@ -4,6 +4,7 @@ import type { TaskReport } from '../../core/activity/sessions/task-report.ts'
 import type { Environment } from '../../core/base/home.ts'
 import type { Orchestrator, Project } from '../../core/content/project/project.ts'
 import type { Root } from '../../core/content/project/root.ts'
+import type { ConversationMark } from '../../core/content/turns/turns.ts'
 import type { Missing } from '../../shared/connections.ts'
 import type { Fields } from './fields.ts'
 
@@ -12,6 +13,7 @@ export interface AgentDefinition {
   readonly hooks: HookFormat
   readonly connect: ConnectProfile
   readonly sessions: SessionFiles
+  readonly conversation: ConversationFormat
 }
 
 /** An orchestrator or a file that tells of tasks without any hook. */
@@ -85,6 +87,33 @@ export interface SessionFiles {
   readonly followTasks?: (project: Project, session: AgentSession) => void
   /** Makes the function that polls task files which can appear before any hook has named their session. */
   readonly follower?: SourceDefinition['follower']
+}
+
+/** How to cut an agent's transcript before a prompt, and open what is left as a new conversation. */
+export interface ConversationFormat {
+  /** The command that starts the agent. */
+  readonly program: string
+  readonly isFirstRow: (row: Fields) => boolean
+  /** The lines to keep: none if nothing came before the prompt, and null if the prompt cannot be found. */
+  readonly cut: (rows: Buffer, request: CutRequest) => readonly string[] | null
+  /** The file to write, and the arguments that open it. It is `place.file` if the agent opens a file anywhere. */
+  readonly reopen: (
+    lines: readonly string[],
+    place: { readonly file: string; readonly transcript: string; readonly userFolder: string; readonly nowMs: number },
+  ) => { readonly file: string; readonly lines: readonly string[]; readonly args: readonly string[] }
+  /** The value of `configVariable` that puts a transcript where this one is. */
+  readonly movedTo: (transcript: string) => string | null
+  /** For a transcript that continues the first `bytes` of another: where that is, or among the `known` ones was. */
+  readonly parentOf?: (
+    firstRow: Fields,
+    transcript: string,
+    known: readonly string[],
+  ) => Promise<{ readonly paths: readonly string[]; readonly bytes: number } | null>
+}
+
+export interface CutRequest {
+  readonly mark: ConversationMark
+  readonly prompt: string | null
 }
 
 /** What `connect` writes for an agent. A restore spares the files that `files`, `switchFiles` and `commands` name. */

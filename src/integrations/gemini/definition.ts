@@ -19,6 +19,7 @@ import { amount, fields, ids, idText, text, type Fields } from '../common/fields
 import { standardAnswer, standardEnvelope, statusOf, toolCall, toolOf, wholeList } from '../common/standard-hooks.ts'
 import { followTaskFolder } from '../common/task-folder.ts'
 import { editEffect, resolveFor, shellEffect, type Tool } from '../common/tool-effects.ts'
+import { conversation } from './conversation.ts'
 
 const CHANGES_NO_FILE =
   /^(read_file|read_many_files|list_directory|glob|grep_search|search_file_content|web_fetch|google_web_search|write_todos|tracker_\w+|ask_user|invoke_agent|activate_skill|update_topic|(enter|exit)_plan_mode)$/
@@ -223,4 +224,4 @@ const sessions: SessionFiles = {
   },
 }
 
-export const gemini: AgentDefinition = { hooks, connect, sessions }
+export const gemini: AgentDefinition = { hooks, connect, sessions, conversation }

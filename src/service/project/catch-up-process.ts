@@ -7,10 +7,11 @@ import { tryLock } from '../../core/base/state/lock.ts'
 import type { Project } from '../../core/content/project/project.ts'
 import { Registry } from '../../core/content/project/registry.ts'
 import { catchUp } from '../../core/history/backlog/catch-up.ts'
+import { keepConversations } from '../../integrations/conversations/keep.ts'
 import { COMMAND_ENTRY } from '../../integrations/launcher/launcher.ts'
 import { OpenProject } from './open-project.ts'
 
-// With no service, waiting files are saved by a process of their own, so that no hook or command waits for them.
+// With no service, waiting files and long transcripts are saved by a process of their own, so that no hook or command waits for them.
 
 /** Starts that process, unless one is running. If it fails to start, the next hook or command tries again. */
 export function startCatchUp(project: Project): void {
@@ -36,6 +37,7 @@ export async function runCatchUp(projectPath: string, env: Environment): Promise
   const lock = tryLock(project.layout.catchUpLock)
   try {
     for (const root of lock ? project.roots() : []) if (root.backlog.isDue) await catchUp(project, root)
+    if (lock) await keepConversations(project)
   } finally {
     // Closing writes caches, which would put back the folder of a project that has just been removed.
     if (existsSync(project.layout.store)) await opened.close()

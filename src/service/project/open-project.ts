@@ -4,6 +4,7 @@ import type { JournalEvent } from '../../core/base/state/journal.ts'
 import { Project } from '../../core/content/project/project.ts'
 import type { Registration } from '../../core/content/project/registry.ts'
 import { hasTooManyPacks } from '../../core/content/store/compaction.ts'
+import { sweepConversations } from '../../core/content/turns/conversations.ts'
 import { reportTurnFailure } from '../../core/history/authors/attribute.ts'
 import { noticeInterrupts } from '../../core/history/authors/turn-ends.ts'
 import { takeBaseline } from '../../core/history/backlog/whole-saves.ts'
@@ -20,6 +21,7 @@ import type { ActivityEntry, AddedProject, Problem, ProjectSummary } from '../..
 import type { Metadata } from '../../shared/snapshots.ts'
 import { BoardMonitor } from './board-monitor.ts'
 import { ConnectionMonitor } from './connection-monitor.ts'
+import { ConversationKeeper } from './conversation-keeper.ts'
 import {
   handleAgentEvent,
   handleGuard,
@@ -68,7 +70,7 @@ export interface HostOptions {
   readonly env: Environment
   readonly clock?: Clock
   readonly emit: (event: HostEvent) => void
-  /** Called on closing, if files still wait and no service will save them. */
+  /** Called on closing, if files or transcripts still wait and no service will save them. */
   readonly onBacklogLeft?: (project: Project) => void
 }
 
@@ -102,6 +104,7 @@ export class OpenProject implements ProjectHost {
   watch: Watch | undefined
   readonly #emit: HostOptions['emit']
   readonly #onBacklogLeft: HostOptions['onBacklogLeft']
+  readonly #conversations: ConversationKeeper
   readonly #running = new Set<Promise<unknown>>()
   #announcement: { readonly timer: NodeJS.Timeout; dataChanged: boolean } | undefined
   #hasChanged = false
@@ -122,7 +125,8 @@ export class OpenProject implements ProjectHost {
     agent: (request) => {
       this.#servesAgent = true
       this.#isAwaited = request.event.detail.kind === 'tool_start'
-      return handleAgentEvent(this, request)
+      const noteEvent = (): void => this.#conversations.afterEvent(request.event.detail, this.watch !== undefined)
+      return handleAgentEvent(this, request).finally(noteEvent)
     },
     guard: (request) => handleGuard(this, request),
     unanswered: (request) => {
@@ -142,6 +146,7 @@ export class OpenProject implements ProjectHost {
       emit: (event) => this.#onJournalEvent(event),
     })
     this.chores = new Chores(this.project)
+    this.#conversations = new ConversationKeeper(this.project)
     this.board = new BoardMonitor(this.project)
     this.connections = new ConnectionMonitor(this.project, () => this.watch && this.project.journal.changed())
   }
@@ -163,6 +168,8 @@ export class OpenProject implements ProjectHost {
     await Promise.allSettled(this.#running)
     if (!watch && project.offSwitch() === null && project.roots().some(({ backlog }) => backlog.isDue))
       this.#onBacklogLeft?.(project)
+    const handOver = watch ? undefined : this.#onBacklogLeft
+    await this.#conversations.stop(handOver && (() => handOver(project)))
     // An agent must not wait for the verify command. The next service or command runs it.
     if (!watch && !this.#servesAgent) await this.board.runVerifyCommand()
     await this.board.stop()
@@ -208,6 +215,8 @@ export class OpenProject implements ProjectHost {
     // Read the restored files now, so that a later edit is not mistaken for part of the restore.
     if (name === 'restore.apply') await followFiles()
     if (name === 'agents.apply') await this.connections.refresh()
+    if (name === 'settings.set' && !project.settings.values['agent.keep_conversations'])
+      await sweepConversations(project)
     return result
   }
 

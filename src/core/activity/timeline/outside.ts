@@ -64,7 +64,9 @@ export function summarizeOutside(
   const changes = changesIn(project, root, group, routine, MOST_COUNTED_CHANGES + 1)
   if (changes.length > MOST_COUNTED_CHANGES) {
     const row = project.turns
-      .prepare(`SELECT count(DISTINCT path) AS files FROM ${table(routine)} WHERE ${IN_SAVES} AND ${condition(routine)}`)
+      .prepare(
+        `SELECT count(DISTINCT path) AS files FROM ${table(routine)} WHERE ${IN_SAVES} AND ${condition(routine)}`,
+      )
       .get(root.id, first, last)
     const files_changed = Number(row?.files)
     const path = files_changed === 1 ? (changes[0]?.path ?? null) : null
@@ -73,7 +75,9 @@ export function summarizeOutside(
   const net = netChanges(project, changes)
   const { added, removed } = sumLines(net)
   const path = net.length === 1 ? (net[0]?.path ?? null) : null
-  return net.length === 0 ? null : { ...group, files_changed: net.length, path, lines_added: added, lines_removed: removed }
+  return net.length === 0
+    ? null
+    : { ...group, files_changed: net.length, path, lines_added: added, lines_removed: removed }
 }
 
 const noLongerKept = (): BelayError =>
@@ -89,7 +93,9 @@ export function showOutside(project: Project, root: Root, saves: Saves): Outside
 /** If an agent wrote the file in between, this is the part after that, so that no agent's lines show in it. */
 export function diffOutsideFile(project: Project, root: Root, saves: Saves, path: string): FileDiff {
   const changes = changesIn(project, root, saves).filter((change) => change.path === path)
-  const first = changes.findLast(({ before }, index) => index === 0 || !sameFile(changes[index - 1]?.after ?? null, before))
+  const first = changes.findLast(
+    ({ before }, index) => index === 0 || !sameFile(changes[index - 1]?.after ?? null, before),
+  )
   const last = changes.at(-1)
   if (!first || !last) throw noLongerKept()
   const { objects } = project.store

@@ -69,7 +69,10 @@ export function timelinePage(project: Project, root: Root, request: PageRequest)
       const saves = { first: oldest.sequence, last: newest.sequence }
       const group = summarizeOutside(project, root, { ...saves, endedMs: newest.atMs, routine })
       if (group) entries.push({ kind: 'outside', group })
-    } else if (turn && (!snapshot || isAfter(turn, snapshot.record.sequence, Date.parse(snapshot.metadata.timestamp)))) {
+    } else if (
+      turn &&
+      (!snapshot || isAfter(turn, snapshot.record.sequence, Date.parse(snapshot.metadata.timestamp)))
+    ) {
       const shown = presentTurn(project, turn)
       entries.push({ kind: 'turn', turn: { ...shown, prompt: titleOf(shown.prompt), reply: null } })
       turn = turnFrom(turn.n - 1)

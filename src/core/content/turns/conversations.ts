@@ -82,7 +82,7 @@ function stampOf(project: Project, transcript: string): unknown {
 }
 
 /** Notes that a session needs a transcript, whose copy then lasts as long as the session has turns. */
-function noteTranscript(project: Project, transcript: string, session: string, stamp?: string): void {
+export function noteTranscript(project: Project, transcript: string, session: string, stamp?: string): void {
   const { turns } = project
   turns
     .prepare('INSERT OR IGNORE INTO transcripts VALUES (?1, ?2, (SELECT stamp FROM transcripts WHERE path = ?1))')
@@ -193,18 +193,16 @@ function dropCut(project: Project, cut: Cut): void {
 export const asInTranscript = (text: string): string =>
   JSON.stringify(Array.from(text.trim().slice(0, 400)).slice(0, 200).join('')).slice(1, -1)
 
-/** The ids that a prompt keeps in every fork of its conversation: its turn's, and its own row's. */
-async function idsOfPrompt(project: Project, { conversation: mark, prompt }: TurnRecord): Promise<string[]> {
-  if (!mark) return []
-  const ids = [mark.turn_id ?? '']
-  for (const file of [mark.transcript, ...copiesOf(project, mark.transcript)]) {
-    const rows = (await readTranscript(file))?.subarray(mark.bytes ?? 0) ?? Buffer.alloc(0)
-    const lines = rows.toString().split('\n')
-    const row = lines.find((line) => line.includes(mark.turn_id ?? asInTranscript(prompt ?? '')))
-    const id = row && /"(?:uu)?id":"([0-9a-f-]{36})"/.exec(row)?.[1]
-    if (id) return [...ids, id]
+/** The id that a prompt keeps in every fork of its conversation: its turn's, or else its own row's. */
+async function idOfPrompt(project: Project, { conversation: mark, prompt }: TurnRecord): Promise<string | null> {
+  if (mark?.turn_id !== null) return mark?.turn_id ?? null
+  for (const file of prompt === null ? [] : [mark.transcript, ...copiesOf(project, mark.transcript)]) {
+    const lines = (await readTranscript(file))?.toString('utf8', mark.bytes ?? 0).split('\n')
+    const row = lines?.find((line) => line.includes('"user"') && line.includes(asInTranscript(prompt ?? '')))
+    const id = row && /"id":"([0-9a-f-]{36})"/.exec(row)?.[1]
+    if (id) return id
   }
-  return ids
+  return null
 }
 
 /**
@@ -214,7 +212,7 @@ async function idsOfPrompt(project: Project, { conversation: mark, prompt }: Tur
 export function forgetConversations(project: Project, turn: TurnRecord): Promise<void> {
   return withConversations(project, async () => {
     const isUnique = (text: string): boolean => text.length >= SHORTEST_UNIQUE_TEXT
-    const ids = (await idsOfPrompt(project, turn)).filter(isUnique)
+    const ids = [(await idOfPrompt(project, turn)) ?? ''].filter(isUnique)
     for (const id of ids) project.turns.prepare('INSERT OR IGNORE INTO deleted_prompts VALUES (?)').run(id)
     const signs = [...ids, ...[turn.prompt ?? '', ...turn.queued].map(asInTranscript).filter(isUnique)]
     const holdsPrompt = async (file: string): Promise<boolean> => {

@@ -1,0 +1,134 @@
+import { existsSync, mkdirSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { rootOfTurn } from '../../core/activity/turns/present.ts'
+import { replaceFile } from '../../core/base/files/durable.ts'
+import { lstatOrNull, orNull, realPath } from '../../core/base/files/paths.ts'
+import { userHome } from '../../core/base/home.ts'
+import type { Project } from '../../core/content/project/project.ts'
+import {
+  conversationsFolder,
+  holdsDeletedPrompt,
+  LARGEST_TRANSCRIPT_BYTES,
+  noteCut,
+  readTranscript,
+  unusedCutOf,
+  withConversations,
+} from '../../core/content/turns/conversations.ts'
+import { turnsOfSession, type ConversationMark, type TurnRecord } from '../../core/content/turns/turns.ts'
+import { AGENT_NAMES } from '../../shared/agents.ts'
+import { toReport } from '../../shared/errors.ts'
+import { formatBytes } from '../../shared/format.ts'
+import { shellWord } from '../../shared/shell-word.ts'
+import type { ConversationCommand, PreparedConversation, RewindPlan } from '../../shared/turns.ts'
+import { AGENT_DEFINITIONS } from '../registry.ts'
+import { firstRowOf, sourcesOf, withAncestors } from './transcripts.ts'
+
+/** The rows from before a turn, of which a session's first has none, or why they cannot be had. */
+type Earlier = { readonly mark: ConversationMark; readonly lines: readonly string[] } | { readonly problem: string }
+
+/** It changes nothing. The later turns include any that the agent's own rewind left, whose files are still there. */
+export async function planRewind(project: Project, turn: TurnRecord): Promise<RewindPlan> {
+  const turns = turnsOfSession(project.turns, turn.session).filter(
+    ({ n, undone_ms }) => n >= turn.n && undone_ms === null,
+  )
+  const earlier = await rowsBefore(project, turn)
+  return {
+    turns: turns.map(({ id }) => id).toReversed(),
+    conversation_problem: 'problem' in earlier ? earlier.problem : null,
+  }
+}
+
+async function rowsBefore(project: Project, { agent, conversation: mark, prompt }: TurnRecord): Promise<Earlier> {
+  if (!mark) return { problem: 'Belay does not know where the conversation stood at this prompt.' }
+  const [format, name] = [AGENT_DEFINITIONS[agent].conversation, AGENT_NAMES[agent]]
+  const { transcript } = mark
+  let problem: string | undefined
+  for (const file of sourcesOf(project, transcript)) {
+    const stats = orNull(() => lstatOrNull(file))
+    if (!stats) continue
+    const row = await firstRowOf(format, file)
+    const bytes = row && (await readTranscript(file))
+    if (!row || !bytes) {
+      problem ??= `Belay does not recognise the format of ${name}'s transcript, or cannot read it.`
+      continue
+    }
+    const whole = await withAncestors(project, format, { transcript, row, bytes })
+    const lines = whole && format.cut(whole, { mark, prompt })
+    if (lines && holdsDeletedPrompt(project, lines.join('\n')))
+      return { problem: 'The conversation holds an earlier prompt that has been deleted from Belay.' }
+    if (lines) return { mark, lines }
+    problem ??= !whole
+      ? `The conversation continues an earlier one, whose transcript is gone, and Belay has no copy of it.`
+      : stats.size > LARGEST_TRANSCRIPT_BYTES
+        ? `Belay reads only the first ${formatBytes(LARGEST_TRANSCRIPT_BYTES)} of a transcript, and this prompt is not there.`
+        : `Belay cannot find this prompt in ${name}'s transcript, whose format may have changed.`
+  }
+  return { problem: problem ?? `${name}'s transcript is gone, and Belay has no copy of it.` }
+}
+
+/** Writes a new conversation that remembers only what came before a turn. The agent's transcript is only read. */
+export function prepareConversation(project: Project, turn: TurnRecord): Promise<PreparedConversation> {
+  return withConversations(project, async () => {
+    const earlier = await rowsBefore(project, turn)
+    if ('problem' in earlier) return { conversation: null, problem: earlier.problem }
+    const { mark, lines } = earlier
+    const is_fresh = lines.length === 0
+    try {
+      const command = is_fresh
+        ? [AGENT_DEFINITIONS[turn.agent].conversation.program]
+        : (unusedCutOf(project, turn.n)?.command ?? writeCut(project, turn, mark, lines))
+      const cwd = existsSync(mark.cwd) ? mark.cwd : rootOfTurn(project, turn).path
+      const launch = { command, cwd, env: movedFolder(project, turn, mark) }
+      return { conversation: { ...launch, shell_line: shellLine(launch, project.platform), is_fresh }, problem: null }
+    } catch (error) {
+      return { conversation: null, problem: `The new conversation could not be written: ${toReport(error).message}` }
+    }
+  })
+}
+
+function writeCut(project: Project, turn: TurnRecord, { transcript }: ConversationMark, earlier: readonly string[]) {
+  const { conversation: format, connect } = AGENT_DEFINITIONS[turn.agent]
+  const moved = project.env[connect.configVariable]
+  const { file, lines, args } = format.reopen(earlier, {
+    file: join(conversationsFolder(project), `before-${turn.id}.jsonl`),
+    transcript,
+    userFolder: moved ? connect.movedFolder(moved) : join(userHome(project.env), connect.folder),
+    nowMs: project.clock.now(),
+  })
+  const content = Buffer.from(`${lines.join('\n')}\n`)
+  const command = [format.program, ...args]
+  // It is noted first, so that no crash leaves a cut that deleting a prompt would miss.
+  noteCut(project, { file, turn: turn.n, session: turn.session, bytes: content.length, command })
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 })
+  replaceFile(file, content)
+  return command
+}
+
+/** The variable that had moved the agent's folder, which the user's next shell may not have. */
+function movedFolder(project: Project, { agent }: TurnRecord, mark: ConversationMark): ConversationCommand['env'] {
+  const { conversation, connect } = AGENT_DEFINITIONS[agent]
+  const value = conversation.movedTo(mark.transcript)
+  const usual = realPath(join(userHome(project.env), connect.folder))
+  return value === null || realPath(connect.movedFolder(value)) === usual ? {} : { [connect.configVariable]: value }
+}
+
+/** For `sh`, or on Windows for PowerShell. */
+function shellLine(
+  { command, cwd, env }: Pick<ConversationCommand, 'command' | 'cwd' | 'env'>,
+  platform: string,
+): string {
+  const variables = Object.entries(env)
+  if (platform !== 'win32') {
+    const words = [
+      ...variables.map(([name, value]) => `${name}=${shellWord(value)}`),
+      ...command.map((word) => shellWord(word)),
+    ]
+    return `cd ${shellWord(cwd)} && ${words.join(' ')}`
+  }
+  const literal = (word: string): string => `'${word.replace(/['‘’]/g, '$&$&')}'`
+  return [
+    `cd -LiteralPath ${literal(cwd)}`,
+    ...variables.map(([name, value]) => `$env:${name} = ${literal(value)}`),
+    command.map((word) => (/^[\w-]+$/.test(word) ? word : literal(word))).join(' '),
+  ].join('; ')
+}
