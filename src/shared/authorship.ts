@@ -25,8 +25,11 @@ export interface Blame {
 export interface FoundVersion {
   readonly path: string
   readonly change: 'added' | 'removed'
-  /** A snapshot that holds the text: the first after it was added, or the last before it was removed. */
-  readonly snapshot_id: string
+  /**
+   * A snapshot that holds the text: the first after it was added, or the last before it was removed. Null if clean-up
+   * has taken those, and only the turn's diff still has it.
+   */
+  readonly snapshot_id: string | null
   /** The id of the turn that made the change, if one did. */
   readonly turn: string | null
   readonly author: Author
@@ -46,4 +49,6 @@ export interface SearchResult {
   readonly versions: readonly FoundVersion[]
   /** Whether the limit cut either list short. */
   readonly more: boolean
+  /** How many versions were not searched, since they are large, data, or no longer stored. */
+  readonly unread: number
 }

@@ -1,0 +1,50 @@
+import { diffArrays } from 'diff'
+
+/** Past this many edits an exact diff would hold up the project's saves. */
+const MOST_EXACT_EDITS = 400
+
+/** For each line of `now`, the index of the same line in `old`, or -1 if it is new. */
+export function matchLines(old: readonly string[], now: readonly string[]): number[] {
+  // Lines that only one side has cannot match, and without them most diffs are trivial.
+  const [inOld, inNow] = [new Set(old), new Set(now)]
+  const [oldAt, nowAt] = [indexesIn(old, inNow), indexesIn(now, inOld)]
+  const [a, b] = [oldAt.map((at) => old[at] ?? ''), nowAt.map((at) => now[at] ?? '')]
+  const matches = now.map(() => -1)
+  const pair = (from: number, to: number): void => void (matches[nowAt[to] ?? 0] = oldAt[from] ?? -1)
+
+  const parts = diffArrays(a, b, { maxEditLength: MOST_EXACT_EDITS })
+  if (parts) {
+    let [from, to] = [0, 0]
+    for (const { added, removed, count } of parts) {
+      if (added) to += count
+      else if (removed) from += count
+      else for (let left = count; left > 0; left--) pair(from++, to++)
+    }
+  } else {
+    // Most of the file has been reordered. Equal lines are paired in turn.
+    const places = Map.groupBy([...a.keys()].toReversed(), (at) => a[at])
+    for (const [to, line] of b.entries()) pair(places.get(line)?.pop() ?? -1, to)
+  }
+  return matches
+}
+
+function indexesIn(lines: readonly string[], wanted: ReadonlySet<string>): number[] {
+  const indexes: number[] = []
+  for (let at = 0; at < lines.length; at++) if (wanted.has(lines[at] ?? '')) indexes.push(at)
+  return indexes
+}
+
+/** How many bytes two texts share at their start, or at their end, up to `most`. */
+export function sharedBytes(a: Buffer, b: Buffer, side: 'start' | 'end', most: number): number {
+  let [low, high] = [0, most]
+  while (low < high) {
+    const middle = (low + high + 1) >>> 1
+    const order =
+      side === 'start'
+        ? a.compare(b, low, middle, low, middle)
+        : a.compare(b, b.length - middle, b.length - low, a.length - middle, a.length - low)
+    if (order === 0) low = middle
+    else high = middle - 1
+  }
+  return low
+}

@@ -1,0 +1,96 @@
+import type { Pacer } from '../../base/pacer.ts'
+import { orNull } from '../../base/files/paths.ts'
+import { diffTrees } from '../../content/diff/tree-diff.ts'
+import type { Project } from '../../content/project/project.ts'
+import type { Root } from '../../content/project/root.ts'
+import { asFile, lookUp, walkEntries, type FileEntry } from '../../content/store/folder.ts'
+import type { Snapshot } from '../../content/store/snapshot.ts'
+import { CHANGE_COLUMNS, parseChange, type ChangeRecord } from '../../content/turns/changes.ts'
+import { oidOf, type Writer } from './writer.ts'
+
+/** A file's content from one save until its next version. */
+export interface Version {
+  /** Null once it has been deleted. */
+  readonly entry: FileEntry | null
+  readonly sequence: number
+  readonly atMs: number
+  readonly writer: Writer
+}
+
+const ROWS_AT_ONCE = 200
+
+async function changesBySave(project: Project, root: Root, pacer: Pacer): Promise<Map<number, ChangeRecord[]>> {
+  // The plus keeps SQLite from the indexes on `root_id`, with which it would sort every row for each page.
+  const page = project.turns.prepare(
+    `SELECT ${CHANGE_COLUMNS} FROM changes WHERE n > ? AND +root_id = ? ORDER BY n LIMIT ${ROWS_AT_ONCE}`,
+  )
+  const changes: ChangeRecord[] = []
+  while (true) {
+    const rows = page.all(changes.at(-1)?.n ?? 0, root.id)
+    for (const row of rows) changes.push(parseChange(row))
+    if (rows.length < ROWS_AT_ONCE) return Map.groupBy(changes, ({ sequence }) => sequence)
+    if (pacer.due) await pacer.pause()
+  }
+}
+
+/**
+ * Every version of every file, by path and oldest first. Recorded changes outlive their snapshots and some snapshots
+ * have none, so both are read. `snapshots` are oldest first.
+ */
+export async function allVersions(
+  project: Project,
+  root: Root,
+  snapshots: readonly Snapshot[],
+  pacer: Pacer,
+): Promise<Map<string, Version[]>> {
+  const { objects } = project.store
+  const byPath = new Map<string, Version[]>()
+  const note = (path: string, version: Version): void => {
+    const versions = byPath.get(path)
+    if (oidOf(versions?.at(-1)?.entry) === oidOf(version.entry)) return
+    if (versions) versions.push(version)
+    else byPath.set(path, [version])
+  }
+  const recorded = await changesBySave(project, root, pacer)
+  const bySequence = new Map(snapshots.map((snapshot) => [snapshot.record.sequence, snapshot]))
+  const touched = new Set<string>()
+  let previous: Snapshot | undefined
+
+  /** The files that may differ from what has been noted. */
+  function* unrecorded({ tree }: Snapshot): Generator<readonly [string, FileEntry | null]> {
+    if (previous) for (const { path, after } of diffTrees(objects, previous.tree, tree).files) yield [path, after]
+    else for (const [path, entry] of walkEntries(objects, tree)) if (entry.type !== 'folder') yield [path, entry]
+    for (const path of touched) {
+      const found = lookUp(objects, tree, path)
+      if (!found || !('reason' in found)) yield [path, asFile(found)]
+    }
+  }
+
+  for (const sequence of [...new Set([...recorded.keys(), ...bySequence.keys()])].toSorted((a, b) => a - b)) {
+    for (const change of recorded.get(sequence) ?? []) {
+      if (pacer.due) await pacer.pause()
+      const { path, before, after, at_ms: atMs } = change
+      if (oidOf(before) === oidOf(after)) continue
+      if (before) note(path, { entry: before, sequence, atMs, writer: null })
+      note(path, { entry: after, sequence, atMs, writer: change })
+      touched.add(path)
+    }
+    const snapshot = bySequence.get(sequence)
+    if (!snapshot) continue
+    // The changes of a save are recorded together, so they are all that differs from the snapshot just before it.
+    const isRecorded = recorded.has(sequence) && previous?.record.sequence === sequence - 1 && !previous.record.waiting
+    if (!isRecorded) {
+      const [files, atMs] = [unrecorded(snapshot), Date.parse(snapshot.metadata.timestamp)]
+      // One damaged snapshot must not hide the others.
+      let next = orNull(() => files.next())
+      for (; next && !next.done; next = orNull(() => files.next())) {
+        note(next.value[0], { entry: next.value[1], sequence, atMs, writer: null })
+        if (pacer.due) await pacer.pause()
+      }
+      if (!next) continue
+    }
+    previous = snapshot
+    touched.clear()
+  }
+  return byPath
+}
