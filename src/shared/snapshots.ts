@@ -1,3 +1,4 @@
+import type { Author } from './turns.ts'
 import type { Agent } from './agents.ts'
 import type { LossSummary } from './loss.ts'
 
@@ -150,6 +151,10 @@ export interface FileVersion extends Change {
   readonly snapshot: Metadata
   /** The snapshot that holds the version before this one. */
   readonly previous_id: string | null
+  /** `shared` also if the saves of several authors have been thinned into this one. */
+  readonly author: Author
+  /** The prompt of the author's turn. */
+  readonly prompt: string | null
 }
 
 export interface SummaryStatus {

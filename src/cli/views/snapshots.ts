@@ -34,6 +34,7 @@ import {
   type Paint,
 } from '../terminal/text.ts'
 import { exactTime, relativeTime } from '../terminal/time.ts'
+import { authorName, briefly } from './authorship.ts'
 
 const MAX_CHANGES_SHOWN = 50
 const MAX_OLDER_COPIES_SHOWN = 10
@@ -94,9 +95,10 @@ export function versionTable(versions: readonly FileVersion[]): Lines {
       relativeTime(version.snapshot.timestamp),
       PAINT_BY_STATUS[version.status](version.status),
       sizeOfChange(version),
-      summary(version.snapshot),
+      authorName(version.author),
+      version.prompt === null ? summary(version.snapshot) : briefly(version.prompt),
     ]),
-    headings('ID', 'WHEN', 'FILE', 'LINES', 'REASON'),
+    headings('ID', 'WHEN', 'FILE', 'LINES', 'AUTHOR', 'REASON'),
   )
 }
 

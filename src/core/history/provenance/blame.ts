@@ -46,8 +46,10 @@ export async function blameLines(
     if (pacer.due) await pacer.pause()
     await follow(before, after, { kind, turn })
   }
-  if (!saved.before) await reach(null, null)
-  await follow(saved.before, entry, UNSAVED)
+  if (tracker.oid !== entry.oid) {
+    await reach(saved.before, null)
+    await follow(saved.before, entry, UNSAVED)
+  }
   return { lines: tracker.lines, ignored: entry.ignored || saved.before?.ignored === true }
 }
 

@@ -24,6 +24,8 @@ import { LARGE_OBJECT_BYTES, type ObjectReader } from '../../content/store/objec
 import { isInPieces } from '../../content/store/pieces.ts'
 import type { Snapshot } from '../../content/store/snapshot.ts'
 import { PIECES_PREFIX } from '../../content/store/stored-names.ts'
+import { changesOfPath } from '../../content/turns/changes.ts'
+import { writerOfRun, type Writer } from '../provenance/writer.ts'
 import { withCapture } from '../save/capture.ts'
 import { contentOf } from './file-content.ts'
 
@@ -118,26 +120,33 @@ function asManyAsFit(args: readonly string[], platform: NodeJS.Platform): string
   return args.filter((arg) => (room -= arg.length + 3) > 0)
 }
 
+type StoredVersion = Omit<FileVersion, 'author' | 'prompt'> & { readonly writer: Writer }
+
 /** Every snapshot in which the file differs from the one before. */
-export async function fileHistory(project: Project, root: Root, path: string): Promise<FileVersion[]> {
+export async function fileHistory(project: Project, root: Root, path: string): Promise<StoredVersion[]> {
   const { objects } = project.store
   const pacer = new Pacer()
-  const versions: FileVersion[] = []
+  const versions: StoredVersion[] = []
+  const changes = changesOfPath(project.turns, root.id, path)
+  let [from, to] = [0, 0]
   let before: FileEntry | null = null
   let previous_id: string | null = null
-  for (const { tree, metadata } of root.snapshots().toReversed()) {
+  for (const { tree, metadata, record } of root.snapshots().toReversed()) {
     if (pacer.due) await pacer.pause()
     const found = lookUp(objects, tree, path)
     // Skip a snapshot that left the file out.
     if (found && 'reason' in found) continue
     const after = asFile(found)
+    while ((changes[to]?.sequence ?? Infinity) <= record.sequence) to++
     if (!sameFile(before, after)) {
       versions.push({
         ...toChange(countChange(objects, project.lines, { path, before, after })),
         snapshot: metadata,
         previous_id,
+        writer: writerOfRun(changes.slice(from, to), before, after),
       })
     }
+    from = to
     before = after
     previous_id = metadata.id
   }
