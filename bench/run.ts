@@ -7,6 +7,7 @@ import { data } from './data.ts'
 import { idle, largeFile } from './footprint.ts'
 import { scaling } from './scaling.ts'
 import { HAS_JJ } from './support/peers.ts'
+import { turns } from './turns.ts'
 import { window } from './window/window.ts'
 
 const words = process.argv.slice(2)
@@ -21,6 +22,7 @@ const PARTS: Readonly<Record<string, (base: string) => Promise<void>>> = {
   file: largeFile,
   data: (base) => data(base, scale),
   scaling,
+  turns,
   window,
 }
 

@@ -53,21 +53,16 @@ export class Belay {
     return timeShell(`"${BELAY}" ${words}`, { cwd: dir, env: this.env })
   }
 
+  /** Times the installed hook for one event of Claude Code. */
+  event(dir: string, fields: object): number {
+    const input = JSON.stringify({ session_id: 'bench', cwd: dir, ...fields })
+    return timeShell(hookCommandLine(this.home, 'claude'), { cwd: dir, env: this.env, input })
+  }
+
   /** Times the installed hook before a command. `run` and the event after it follow untimed, as from an agent. */
   hook(dir: string, command: string, run?: () => void): number {
-    const call = {
-      session_id: 'bench',
-      cwd: dir,
-      tool_name: 'Bash',
-      tool_input: { command },
-      tool_use_id: `call-${++this.#calls}`,
-    }
-    const send = (hook_event_name: string): number =>
-      timeShell(hookCommandLine(this.home, 'claude'), {
-        cwd: dir,
-        env: this.env,
-        input: JSON.stringify({ ...call, hook_event_name }),
-      })
+    const call = { tool_name: 'Bash', tool_input: { command }, tool_use_id: `call-${++this.#calls}` }
+    const send = (hook_event_name: string): number => this.event(dir, { ...call, hook_event_name })
     const tookMs = send('PreToolUse')
     run?.()
     send('PostToolUse')
