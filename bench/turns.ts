@@ -66,7 +66,9 @@ async function growth(many: Project, few: Project): Promise<void> {
   const ofTurn = (work: (side: Side, id: string) => Promise<unknown>) =>
     sides.map((side) => (round: number) => timed(() => work(side, side.turns[round]?.id ?? '')))
   const diff = ofTurn(({ call, dir }, id) => call('turns.patch', { dir, id }))
-  const plan = ofTurn(({ call, dir }, id) => call('restore.plan', { dir, request: { action: 'revert_turns', turns: [id] } }))
+  const plan = ofTurn(({ call, dir }, id) =>
+    call('restore.plan', { dir, request: { action: 'revert_turns', turns: [id] } }),
+  )
   printTable([
     ['Median, in ms', `${MANY.toLocaleString('en-US')} turns`, `${FEW} turns`, 'Ratio', 'Target'],
     await compared("The timeline's first page, cold", 1.5, 1, ...sides.map((side) => () => side.firstPageMs)),
@@ -99,7 +101,13 @@ async function againstGit(base: string, project: Project): Promise<void> {
     await compared('Blame of 200 versions, cold', 1, COLD_ROUNDS, cold(blame), gitBlame),
     await compared('The same, warm', 1, 11, blame, gitBlame),
     await compared('Search, against `git log -S`, cold', 1, COLD_ROUNDS, cold(search), gitSearch),
-    await compared('The same, warm, for a new text', 1, 5, (round) => search(10 + round), (round) => gitSearch(10 + round)),
+    await compared(
+      'The same, warm, for a new text',
+      1,
+      5,
+      (round) => search(10 + round),
+      (round) => gitSearch(10 + round),
+    ),
   ])
 }
 
@@ -113,22 +121,26 @@ async function recording(base: string): Promise<void> {
     projects.push({ belay, dir })
   }
   const edit = (dir: string): void => {
-    for (let file = 0; file < 10; file++) appendFileSync(join(dir, 'part-0', `${file}.txt`), 'more\n')
+    for (let file = 0; file < 10; file++) appendFileSync(join(dir, 'part-0', `${50 * file}.txt`), 'more\n')
   }
-  const beforeCommand = ({ belay, dir }: Project) => async () => {
-    belay.event(dir, { hook_event_name: 'UserPromptSubmit', prompt: 'Go on' })
-    await belay.settle()
-    edit(dir)
-    return belay.hook(dir, 'npm test')
-  }
-  const wholeTurn = ({ belay, dir }: Project) => async () => {
-    await belay.settle()
-    return timed(async () => {
+  const beforeCommand =
+    ({ belay, dir }: Project) =>
+    async () => {
       belay.event(dir, { hook_event_name: 'UserPromptSubmit', prompt: 'Go on' })
-      belay.hook(dir, 'npm run generate', () => edit(dir))
-      belay.event(dir, { hook_event_name: 'Stop', last_assistant_message: 'Done.' })
-    })
-  }
+      await belay.settle()
+      edit(dir)
+      return belay.hook(dir, 'npm test')
+    }
+  const wholeTurn =
+    ({ belay, dir }: Project) =>
+    async () => {
+      await belay.settle()
+      return timed(async () => {
+        belay.event(dir, { hook_event_name: 'UserPromptSubmit', prompt: 'Go on' })
+        belay.hook(dir, 'npm run generate', () => edit(dir))
+        belay.event(dir, { hook_event_name: 'Stop', last_assistant_message: 'Done.' })
+      })
+    }
   const rows = [
     await compared('The hook before a command, 10 files changed', 1.1, HOOK_ROUNDS, ...projects.map(beforeCommand)),
     await compared('All four hooks of a turn with one command', 1.1, HOOK_ROUNDS / 2, ...projects.map(wholeTurn)),

@@ -8,6 +8,9 @@ registerHooks({
   load(url, context, next) {
     const loaded = next(url, context)
     if (!url.startsWith('file:') || !loaded.source) return loaded
-    return { ...loaded, source: String(loaded.source).replace(HEAD, (head, name) => `${head} return ${RESULTS[name]};`) }
+    return {
+      ...loaded,
+      source: String(loaded.source).replace(HEAD, (head, name) => `${head} return ${RESULTS[name]};`),
+    }
   },
 })

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { AGENTS } from './agents.ts'
+import type { Blame, SearchResult } from './authorship.ts'
 import type { Board, StatusCheck } from './board.ts'
 import {
   LARGEST_CHUNK_INPUT_BYTES,
@@ -215,6 +216,11 @@ export const PROJECT_METHODS = {
   'changes.patch': returns<string>()(inRoot(range)),
   /** Newest first. */
   'files.history': returns<readonly FileVersion[]>()(inRoot({ path })),
+  'files.blame': returns<Blame>()(inRoot({ path })),
+  /** `limit` is for each list. `skip_private` leaves out the files that may hold secrets. */
+  'history.search': returns<SearchResult>()(
+    inRoot({ text: z.string(), limit: z.int().positive().optional(), skip_private: z.boolean().optional() }),
+  ),
 
   'restore.plan': returns<RestorePlan>()(inRoot({ request: restoreRequestSchema })),
   'restore.apply': returns<RestoreResult>()(inRoot({ request: restoreRequestSchema, token: z.string().optional() })),

@@ -1,6 +1,6 @@
-import type { Author } from './turns.ts'
 import type { Agent } from './agents.ts'
 import type { LossSummary } from './loss.ts'
+import type { Author } from './turns.ts'
 
 export type Priority = 'critical' | 'high' | 'medium' | 'low' | 'none'
 

@@ -20,7 +20,8 @@ async function search({ call, dir, json }: CliContext, text: string, count: numb
   const found = await call('history.search', { dir, text, ...(limit && { limit }) })
   const root = await call('root.status', { dir })
   const wayBack = ({ path, change, snapshot_id, turn }: FoundVersion): string | null => {
-    if (snapshot_id === null) return dim(`No snapshot has it now.${turn ? ` \`belay diff --turn ${turn}\` shows it.` : ''}`)
+    if (snapshot_id === null)
+      return dim(`No snapshot has it now.${turn ? ` \`belay diff --turn ${turn}\` shows it.` : ''}`)
     if (change === 'added') return dim(`Saved in ${pastable(snapshot_id)}`)
     const typed = pastable(relative(realPath(dir), join(root.path, path)))
     return `\`belay restore ${pastable(snapshot_id)} -- ${typed}\` brings back the file as it was.`
@@ -39,6 +40,10 @@ export function addAuthorshipCommands(program: Command, run: Runner): void {
     .command('search')
     .description('find text in prompts and in all saved versions')
     .argument('<text>', 'taken literally; case counts only if it has a capital letter')
-    .option('-n, --limit <count>', `the most prompts and versions to show (${USUAL_RESULTS}, or all with --json)`, positiveInteger)
+    .option(
+      '-n, --limit <count>',
+      `the most prompts and versions to show (${USUAL_RESULTS}, or all with --json)`,
+      positiveInteger,
+    )
     .action((text: string, { limit }: { limit?: number }) => run((context) => search(context, text, limit)))
 }

@@ -18,3 +18,9 @@ export function fixWindowsPath(typed: string, env: Environment, platform: NodeJS
 export function pathArgument(typed: string): string {
   return notEmpty(fixWindowsPath(typed, process.env, process.platform))
 }
+
+export function positiveInteger(typed: string): number {
+  const number = Number(typed)
+  if (Number.isSafeInteger(number) && number >= 1) return number
+  throw new InvalidArgumentError('It must be a whole number, 1 or more.')
+}

@@ -18,7 +18,8 @@ const OTHER_AUTHORS = {
 
 export const authorName = ({ kind, agent }: Author): string => (agent ? AGENT_NAMES[agent] : OTHER_AUTHORS[kind])
 
-export const briefly = (prompt: string): string => shortened(prose(prompt.slice(0, 10 * PROMPT_CHARACTERS)), PROMPT_CHARACTERS)
+export const briefly = (prompt: string): string =>
+  shortened(prose(prompt.slice(0, 10 * PROMPT_CHARACTERS)), PROMPT_CHARACTERS)
 
 function promptTable(turns: readonly Turn[]): Lines {
   if (turns.length === 0) return []
@@ -57,7 +58,11 @@ function versionLines(version: FoundVersion, wayBack: (version: FoundVersion) =>
   const advice = wayBack(version)
   return [
     `${(change === 'added' ? green : red)(change)} ${bold(plain(path))}:${line} ${dim(`(${facts.join(', ')})`)}`,
-    ...indent([...(prompt === null ? [] : [dim(`Prompt: ${briefly(prompt)}`)]), prose(excerpt), ...(advice ? [advice] : [])]),
+    ...indent([
+      ...(prompt === null ? [] : [dim(`Prompt: ${briefly(prompt)}`)]),
+      prose(excerpt),
+      ...(advice ? [advice] : []),
+    ]),
   ]
 }
 
@@ -73,6 +78,8 @@ export function searchView(
     promptTable(turns),
     ...versions.map((version) => versionLines(version, wayBack)),
     more ? [dim(`These are the newest. ${howToSeeMore}`)] : [],
-    unread > 0 ? [dim(`Not searched: ${counted(unread, 'version')} of files that are large, data, or no longer stored.`)] : [],
+    unread > 0
+      ? [dim(`Not searched: ${counted(unread, 'version')} of files that are large, data, or no longer stored.`)]
+      : [],
   )
 }

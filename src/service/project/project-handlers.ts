@@ -1,6 +1,7 @@
 import { cancelJob, progressOf, runJob } from '../../core/activity/rollback/jobs.ts'
 import { recommendRollback, rollbackSources } from '../../core/activity/rollback/recommend.ts'
 import { agentWarnings } from '../../core/activity/sessions/restore-news.ts'
+import { blameFile, searchHistory, versionsWithAuthors } from '../../core/activity/turns/authorship.ts'
 import { findTurn, listTurns, showTurn } from '../../core/activity/turns/present.ts'
 import { projectPath } from '../../core/base/files/paths.ts'
 import { findSnapshot } from '../../core/content/project/find-snapshot.ts'
@@ -19,13 +20,7 @@ import { deleteSnapshot, dismissLoss, setPinned } from '../../core/history/reten
 import { previewSetting } from '../../core/history/retention/preview.ts'
 import { withCapture } from '../../core/history/save/capture.ts'
 import { completeStage, saveIfDue } from '../../core/history/save/requests.ts'
-import {
-  diffFile,
-  fileHistory,
-  listChanges,
-  searchSnapshots,
-  unifiedDiff,
-} from '../../core/history/timeline/history.ts'
+import { diffFile, listChanges, searchSnapshots, unifiedDiff } from '../../core/history/timeline/history.ts'
 import { coverageOf, excludePath, includePath } from '../../core/upkeep/coverage.ts'
 import { recordDisappearance } from '../../core/upkeep/relocate.ts'
 import { rootStatus } from '../../core/upkeep/status.ts'
@@ -97,7 +92,9 @@ export const projectHandlers: Handlers<typeof PROJECT_METHODS, ProjectContext> =
   'changes.list': (range, { project, root }) => listChanges(project, root, range),
   'changes.file': ({ path, ...range }, { project, root }) => diffFile(project, root, range, projectPath(path)),
   'changes.patch': (range, { project, root }) => unifiedDiff(project, root, range),
-  'files.history': ({ path }, { project, root }) => fileHistory(project, root, projectPath(path)),
+  'files.history': ({ path }, { project, root }) => versionsWithAuthors(project, root, projectPath(path)),
+  'files.blame': ({ path }, { project, root }) => blameFile(project, root, projectPath(path)),
+  'history.search': (request, { project, root }) => searchHistory(project, root, request),
 
   'restore.plan': async ({ request }, { project, root }) => {
     const plan = await planRestore(project, root, request)

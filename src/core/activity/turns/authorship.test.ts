@@ -74,7 +74,7 @@ test('a line keeps its first author through a restore, an undo, a revert and a d
   expect(await blame(engine)).toEqual(['B', ...rest])
 
   await ask(engine, 'C', 'echo end >> a.txt')
-  await engine.call('restore.apply', { request: { action: 'revert', from: written.id, to: replaced.id } })
+  await engine.call('restore.apply', { request: { action: 'revert', from: written.id, id: replaced.id } })
   expect(await blame(engine)).toEqual(['A', ...rest, 'C'])
   const last = await engine.checkpoint()
   await ask(engine, 'D', 'rm a.txt')

@@ -73,7 +73,11 @@ interface SearchRequest {
 export async function searchHistory(project: Project, root: Root, request: SearchRequest): Promise<SearchResult> {
   const { text, limit = Infinity, skip_private: skipPrivate = false } = request
   if (text.trim() === '')
-    throw new BelayError('invalid_input', 'There is nothing to search for.', 'Give some text, such as the name of a function.')
+    throw new BelayError(
+      'invalid_input',
+      'There is nothing to search for.',
+      'Give some text, such as the name of a function.',
+    )
   if (text.length > LONGEST_SEARCH_CHARACTERS) {
     const message = `A search takes at most ${grouped(LONGEST_SEARCH_CHARACTERS)} characters.`
     throw new BelayError('invalid_input', message, 'Search for one line of it.')

@@ -58,7 +58,8 @@ async function readPresent(project: Project, root: Root, path: string): Promise<
   const newest = (): TreeRef => root.newest()?.tree ?? EMPTY_REF
   const entry = fileAt(objects, newest(), path)
   // A file that is as it was last saved needs no scan, and so waits for no save.
-  const content = entry?.type === 'file' && orNull(() => readSmallFile(absolutePath(root.path, path), LARGEST_TEXT_BYTES))
+  const content =
+    entry?.type === 'file' && orNull(() => readSmallFile(absolutePath(root.path, path), LARGEST_TEXT_BYTES))
   if (content && hashObject('blob', content) === entry.oid) return { entry, content, saved: { path, before: entry } }
 
   root.recheck([path])
@@ -77,20 +78,33 @@ async function readPresent(project: Project, root: Root, path: string): Promise<
 }
 
 function noLines(path: string, why: string): BelayError {
-  return new BelayError('refused', `${path} ${why}, so Belay cannot tell who wrote its lines.`, '`belay log` lists its versions, with their authors.')
+  return new BelayError(
+    'refused',
+    `${path} ${why}, so Belay cannot tell who wrote its lines.`,
+    '`belay log` lists its versions, with their authors.',
+  )
 }
 
 function textFileAt({ store: { objects } }: Project, tree: TreeRef, path: string): FileEntry {
   const found = lookUp(objects, tree, path)
   if (!found)
-    throw new BelayError('not_found', `There is no file at ${path}.`, 'If it was deleted, `belay log` lists its saved versions.')
+    throw new BelayError(
+      'not_found',
+      `There is no file at ${path}.`,
+      'If it was deleted, `belay log` lists its saved versions.',
+    )
   const tooLarge = `is over ${formatBytes(LARGEST_TEXT_BYTES)}`
   if ('reason' in found) {
     if (found.reason === 'waiting' && !found.folder) throw noLines(path, tooLarge)
-    throw new BelayError('refused', `Belay does not save ${path}, so it cannot tell who wrote it.`, '`belay coverage` says why.')
+    throw new BelayError(
+      'refused',
+      `Belay does not save ${path}, so it cannot tell who wrote it.`,
+      '`belay coverage` says why.',
+    )
   }
   if (found.type === 'folder') throw new BelayError('invalid_input', `${path} is a folder.`, 'Name one file in it.')
-  if (found.type === 'symlink') throw new BelayError('invalid_input', `${path} is a link.`, 'Name the file that it points to.')
+  if (found.type === 'symlink')
+    throw new BelayError('invalid_input', `${path} is a link.`, 'Name the file that it points to.')
   if (objects.sizeOf(found.oid) > LARGEST_TEXT_BYTES) throw noLines(path, tooLarge)
   if (found.stale) throw noLines(path, 'has grown too large or keeps changing')
   return found

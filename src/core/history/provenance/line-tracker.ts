@@ -93,11 +93,16 @@ export class LineTracker {
     for (let line = old[end - 1]; line && endBytes + line.text.length + 1 < sameEnd; line = old[--end - 1])
       endBytes += line.text.length + 1
 
-    const texts = text.toString('latin1', startBytes, text.length - endBytes).split('\n').slice(0, -1)
+    const texts = text
+      .toString('latin1', startBytes, text.length - endBytes)
+      .split('\n')
+      .slice(0, -1)
     const matches = matchLines(textsOf(old.slice(start, end)), texts)
     // What Belay restores and no known version holds is from before the record.
     const author = writer?.kind === 'belay' ? null : writer
-    const middle = matches.map((at, index) => (at >= 0 && old[start + at]) || { text: texts[index] ?? '', writer: author })
+    const middle = matches.map(
+      (at, index) => (at >= 0 && old[start + at]) || { text: texts[index] ?? '', writer: author },
+    )
     const result = outcome(old, start, end, middle, matches)
     if (isRestore(writer)) await this.#revive(result, writer?.kind === 'git')
     return result
@@ -112,7 +117,9 @@ export class LineTracker {
       if (unknown.size === 0 || searched === MOST_SEARCHED) return
       if (this.#pacer.due) await this.#pacer.pause()
       version = undone(version, edit)
-      const gone = new Set(edit.removed.flatMap(([, line]) => (wanted.has(line.text) && !present.has(line) ? line : [])))
+      const gone = new Set(
+        edit.removed.flatMap(([, line]) => (wanted.has(line.text) && !present.has(line) ? line : [])),
+      )
       if (gone.size === 0) continue
       searched++
       const matches = matchLines(textsOf(version), texts)
@@ -136,7 +143,13 @@ type Outcome = Pick<Edit, 'added' | 'removed'> & { readonly lines: Line[] }
 const isRestore = (writer: Writer): boolean => writer?.kind === 'belay' || writer?.kind === 'git'
 
 /** Replaces `old` from `start` to `end` with `middle`. `matches` tells where in that range each of its lines was. */
-function outcome(old: readonly Line[], start: number, end: number, middle: readonly Line[], matches: number[]): Outcome {
+function outcome(
+  old: readonly Line[],
+  start: number,
+  end: number,
+  middle: readonly Line[],
+  matches: number[],
+): Outcome {
   const added: number[] = []
   const removed: [number, Line][] = []
   let next = start

@@ -66,14 +66,16 @@ function deletionsWhere(project: Project, where: string, ...values: (string | nu
 export async function lineageOf(project: Project, root: Root, start: string, pacer: Pacer): Promise<ChangeRecord[]> {
   const lineage: ChangeRecord[] = []
   const followed = new Set<number>()
-  for (let next: { path: string; n: number } | undefined = { path: start, n: Infinity }; next;) {
-    const { path, n }: { path: string; n: number } = next
-    next = undefined
+  /** Collects the changes under one name, newest first, and returns the deletion of the name before it. */
+  const collect = async (path: string, n: number): Promise<ChangeRecord | undefined> => {
     const changes = changesOfPath(project.turns, root.id, path).filter(
       (change) => change.n < n && !sameFile(change.before, change.after),
     )
     const inItsSaves = 'root_id = ?1 AND sequence IN (SELECT sequence FROM changes WHERE root_id = ?1 AND path = ?2)'
-    const bySave = Map.groupBy(deletionsWhere(project, inItsSaves, root.id, JSON.stringify(path)), (row) => row.sequence)
+    const bySave = Map.groupBy(
+      deletionsWhere(project, inItsSaves, root.id, JSON.stringify(path)),
+      (row) => row.sequence,
+    )
     for (let change = changes.pop(); change; change = changes.pop()) {
       if (pacer.due) await pacer.pause()
       const { kind, turn, before, after, sequence } = change
@@ -84,11 +86,14 @@ export async function lineageOf(project: Project, root: Root, start: string, pac
       const unused = deletions.filter((deletion) => !followed.has(deletion.n))
       const source = isBack ? undefined : renamedFrom(project, change, unused)
       lineage.push(source ? { ...change, before: source.before } : change)
-      if (!source) continue
-      followed.add(source.n)
-      next = source
-      break
+      if (source) return source
     }
+    return undefined
+  }
+  let source = await collect(start, Infinity)
+  while (source) {
+    followed.add(source.n)
+    source = await collect(source.path, source.n)
   }
   return lineage.toReversed()
 }

@@ -149,7 +149,9 @@ export async function searchContent(
 
 /** The first match on a line that the other version lacks, or else the first of all. */
 function locate(project: Project, pattern: RegExp, oid: Oid | null, other: Oid | null): Pick<Hit, 'line' | 'excerpt'> {
-  const [text = '', otherText = ''] = [oid, other].map((side) => decoded((side && readText(project, side)) || Buffer.alloc(0)))
+  const [text = '', otherText = ''] = [oid, other].map((side) =>
+    decoded((side && readText(project, side)) || Buffer.alloc(0)),
+  )
   const otherLines = new Set(otherText.split('\n'))
   const lineAt = (at: number): [start: number, end: number] => {
     const end = text.indexOf('\n', at)
@@ -166,6 +168,9 @@ function locate(project: Project, pattern: RegExp, oid: Oid | null, other: Oid |
   }
   const [start, end] = lineAt(at)
   const from = Math.max(start, Math.min(at - EXCERPT_CHARACTERS / 4, end - EXCERPT_CHARACTERS))
-  const excerpt = text.slice(from, Math.min(end, from + EXCERPT_CHARACTERS)).trim().toWellFormed()
+  const excerpt = text
+    .slice(from, Math.min(end, from + EXCERPT_CHARACTERS))
+    .trim()
+    .toWellFormed()
   return { line: text.slice(0, start).split('\n').length, excerpt }
 }

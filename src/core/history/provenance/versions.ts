@@ -1,5 +1,5 @@
-import type { Pacer } from '../../base/pacer.ts'
 import { orNull } from '../../base/files/paths.ts'
+import type { Pacer } from '../../base/pacer.ts'
 import { diffTrees } from '../../content/diff/tree-diff.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'

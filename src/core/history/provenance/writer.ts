@@ -7,7 +7,11 @@ export type Writer = Pick<ChangeRecord, 'kind' | 'turn'> | null
 export const oidOf = (entry: FileEntry | null | undefined): string | null => entry?.oid ?? null
 
 /** Who took a file from `before` to `after`, given the changes that were recorded between them, oldest first. */
-export function writerOfRun(changes: readonly ChangeRecord[], before: FileEntry | null, after: FileEntry | null): Writer {
+export function writerOfRun(
+  changes: readonly ChangeRecord[],
+  before: FileEntry | null,
+  after: FileEntry | null,
+): Writer {
   const ends = [before, ...changes.map((change) => change.after)].map(oidOf)
   const isUnbroken = changes.every((change, index) => oidOf(change.before) === ends[index])
   const [first] = changes
