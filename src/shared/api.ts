@@ -22,7 +22,7 @@ import type { HistoryCut, SettingsView } from './settings.ts'
 import type { Change, FileDiff, FileVersion, Metadata, SnapshotDetail, SummaryStatus } from './snapshots.ts'
 import { ANSWERS, type Task, type TaskDetail } from './tasks.ts'
 import { TIMELINE_FILTERS, type OutsideDetail, type TimelineOverview, type TimelinePage } from './timeline.ts'
-import type { Turn, TurnDetail } from './turns.ts'
+import type { PreparedConversation, RewindPlan, Turn, TurnDetail } from './turns.ts'
 
 // The input fields that many methods share.
 
@@ -209,6 +209,10 @@ export const PROJECT_METHODS = {
   ),
   /** `id` is a turn's id, or `last`: the newest that changed files. */
   'turns.show': returns<TurnDetail>()(inRoot({ id })),
+  /** Changes nothing. The files go back by a `revert_turns` of the turns that it gives. */
+  'turns.rewind_plan': returns<RewindPlan>()(inRoot({ id })),
+  /** Prepares a new conversation that remembers only what came before the turn. */
+  'turns.conversation': returns<PreparedConversation>()(inRoot({ id })),
 
   'changes.list': returns<readonly Change[]>()(inRoot(range)),
   'changes.file': returns<FileDiff>()(inRoot({ ...range, path })),

@@ -24,6 +24,7 @@ import { diffFile, listChanges, searchSnapshots, unifiedDiff } from '../../core/
 import { coverageOf, excludePath, includePath } from '../../core/upkeep/coverage.ts'
 import { recordDisappearance } from '../../core/upkeep/relocate.ts'
 import { rootStatus } from '../../core/upkeep/status.ts'
+import { planRewind, prepareConversation } from '../../integrations/conversations/rewind.ts'
 import { summaryStatus, switchSummaries } from '../../integrations/summaries/summarizer.ts'
 import { AGENTS } from '../../shared/agents.ts'
 import type { PROJECT_METHODS } from '../../shared/api.ts'
@@ -88,6 +89,8 @@ export const projectHandlers: Handlers<typeof PROJECT_METHODS, ProjectContext> =
 
   'turns.list': (input, { project, root }) => listTurns(project, root, input),
   'turns.show': ({ id }, { project, root }) => showTurn(project, findTurn(project, root, id)),
+  'turns.rewind_plan': ({ id }, { project, root }) => planRewind(project, findTurn(project, root, id)),
+  'turns.conversation': ({ id }, { project, root }) => prepareConversation(project, findTurn(project, root, id)),
 
   'changes.list': (range, { project, root }) => listChanges(project, root, range),
   'changes.file': ({ path, ...range }, { project, root }) => diffFile(project, root, range, projectPath(path)),
