@@ -80,6 +80,10 @@ export const EXAMPLES: Readonly<Record<string, readonly Example[]>> = {
     ['belay revert latest -- src', 'only in these paths'],
     ['belay revert --task T1', "take out a task's changes"],
   ],
+  rewind: [
+    ['belay rewind last', 'files and conversation, as before the last prompt'],
+    ['belay rewind last --conversation-only', 'leave the files as they are'],
+  ],
   undo: [
     ['belay undo --dry-run', 'see what it would change'],
     ['belay undo', 'go back to just before the last restore'],

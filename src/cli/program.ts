@@ -13,6 +13,7 @@ import { addLossCommands } from './commands/losses.ts'
 import { addActivityCommand, addCoverageCommand, addProjectCommands } from './commands/projects.ts'
 import { addRestoreCommand, addUndoCommand } from './commands/restore.ts'
 import { addRevertCommand } from './commands/revert.ts'
+import { addRewindCommand } from './commands/rewind.ts'
 import { addMcpCommand, addServeCommand } from './commands/serve.ts'
 import { addStoreCommands } from './commands/store.ts'
 import { addStageCommands, addStatusCommands, addTaskCommands } from './commands/tasks.ts'
@@ -64,6 +65,7 @@ export function createProgram(flags: GlobalFlags = { dirs: [], json: false, yes:
   addRestoreCommand(program, run)
   addLossCommands(program, run)
   addRevertCommand(program, run)
+  addRewindCommand(program, run)
   addUndoCommand(program, run)
   addGitHistoryCommands(program, run)
   program.commandsGroup('Agents:')

@@ -26,7 +26,7 @@ function cut(bytes: Buffer, { mark: { turn_id } }: CutRequest): string[] | null 
 /** Codex opens a session only by its id, from its own folder. The new one has all of its history, and no parent. */
 const reopen: ConversationFormat['reopen'] = (lines, { transcript, userFolder, nowMs }) => {
   const [id, timestamp] = [randomUUID(), new Date(nowMs).toISOString()]
-  const rows = lines.flatMap((line) => parseFields(line) ?? [])
+  const rows = lines.map(parseFields).filter((row) => row !== null)
   const renamed = rows.map((row, ordinal) => {
     const payload = fields(row.payload)
     if (ordinal > 0)
