@@ -59,6 +59,8 @@ export const EXAMPLES: Readonly<Record<string, readonly Example[]>> = {
     ['belay diff previous latest', 'what that checkpoint itself changed'],
   ],
   log: [['belay log .env', 'find the last version before it was lost']],
+  blame: [['belay blame src/cart.ts', 'each line with its agent and prompt']],
+  search: [['belay search "function total"', 'find deleted code, and how to bring it back']],
   restore: [
     ['belay restore latest', 'show the plan, ask, then restore'],
     ['belay restore latest -- src .env', 'only these paths'],

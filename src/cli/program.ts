@@ -2,6 +2,7 @@ import { Command, CommanderError, Option } from 'commander'
 import manifest from '../../package.json' with { type: 'json' }
 import { toReport } from '../shared/errors.ts'
 import { addAssessCommand } from './commands/assess.ts'
+import { addAuthorshipCommands } from './commands/authorship.ts'
 import { addChangeCommands, addCheckpointCommands } from './commands/checkpoints.ts'
 import { addChunkCommands } from './commands/chunks.ts'
 import { addConfigCommands } from './commands/config.ts'
@@ -62,6 +63,7 @@ export function createProgram(flags: GlobalFlags = { dirs: [], json: false, yes:
   program.commandsGroup('Checkpoints:')
   addCheckpointCommands(program, run)
   addChangeCommands(program, run)
+  addAuthorshipCommands(program, run)
   addRestoreCommand(program, run)
   addLossCommands(program, run)
   addRevertCommand(program, run)

@@ -74,6 +74,8 @@ const COUNTED_WORK: Labels = {
 const OTHER_WORK: Labels = {
   'projects.remove': 'Removing',
   'files.history': 'Reading its history',
+  'files.blame': 'Reading its history',
+  'history.search': 'Searching',
   'git_history.get': 'Reading git history',
   'git_history.plan': 'Making a plan',
   'git_history.restore': 'Bringing it back',

@@ -9,6 +9,7 @@ import { BelayError, toOutcome, type Outcome } from '../../shared/errors.ts'
 import { warnAboutError } from '../context/context.ts'
 import { warn } from '../terminal/streams.ts'
 import { plain, type Lines } from '../terminal/text.ts'
+import { AUTHORSHIP_TOOLS } from './tools/authorship.ts'
 import { BOARD_TOOLS } from './tools/board.ts'
 import { checkpoint, list, pause } from './tools/checkpoints.ts'
 import { CHUNK_TOOLS } from './tools/chunks.ts'
@@ -25,6 +26,7 @@ const TOOLS: readonly Tool[] = [
   pause,
   restorePlan,
   restore,
+  ...AUTHORSHIP_TOOLS,
   ...BOARD_TOOLS,
   smartRollback,
   ...CHUNK_TOOLS,

@@ -1,5 +1,5 @@
 import { renameSync, symlinkSync } from 'node:fs'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, onTestFinished, test } from 'vitest'
 import { ScriptedAgent } from '../../../testing/agent.ts'
 import { Engine } from '../../../testing/engine.ts'
