@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import { fromBytes } from '../../base/files/names.ts'
-import { lstatOrNull } from '../../base/files/paths.ts'
+import { lstatOrNull, relativeInside } from '../../base/files/paths.ts'
 import { findRepository, readReflog } from '../../base/git/repository.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
@@ -27,10 +27,12 @@ export async function pathsMovedByGit(
   if (mergedMs !== undefined && mergedMs >= firstChangeMs && mergedMs < firstChangeMs + MERGE_MS)
     ranges.push('HEAD...MERGE_HEAD')
   const paths = new Set<string>()
+  const prefix = relativeInside(repository.workFolder, root.path)
+  const scope = prefix ? `--relative=${prefix}/` : '--no-relative'
   for (const range of ranges) {
-    const args = ['diff', '--name-only', '-z', '--no-renames', '--no-ext-diff', '--relative', range, '--']
+    const args = ['diff', '--name-only', '-z', '--no-renames', '--no-ext-diff', scope, range, '--']
     // If git fails, the changes count as ordinary ones.
-    const output = await project.git.run(root.path, args).catch(() => Buffer.alloc(0))
+    const output = await project.git.run(repository.gitFolder, args).catch(() => Buffer.alloc(0))
     for (const path of fromBytes(output).split('\0')) paths.add(path)
   }
   return paths
