@@ -42,6 +42,7 @@ export interface Step {
   readonly tool: string
   /** A shell's command line, or the paths that an edit names. */
   readonly command: string | null
+  readonly is_shell: boolean
   readonly failed: boolean
   /** False while it runs, and if its end was never reported. */
   readonly finished: boolean
@@ -49,6 +50,12 @@ export interface Step {
   readonly commits: readonly string[]
   /** How many files it changed by a branch switch, a merge or a pull. They are no part of the turn's changes. */
   readonly files_from_git: number
+}
+
+export interface StepInTurn {
+  readonly turn: string
+  readonly turn_is_running: boolean
+  readonly step: Step
 }
 
 export interface TurnDetail extends Turn {

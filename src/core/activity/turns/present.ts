@@ -136,10 +136,11 @@ export function showTurn(project: Project, turn: TurnRecord): TurnDetail {
     changesOfTurn(project.turns, turn.n).filter(({ kind }) => kind === 'git'),
     ({ step }) => step,
   )
-  const steps = stepsOf(project.turns, turn.n).map(({ n, tool, command, failed, open_call, commits }): Step => ({
+  const steps = stepsOf(project.turns, turn.n).map(({ n, tool, type, command, failed, open_call, commits }): Step => ({
     id: n,
     tool,
     command,
+    is_shell: type === 'shell',
     failed,
     finished: open_call === null,
     changes: netChanges(project, byStep.get(n) ?? []),
