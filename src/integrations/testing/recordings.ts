@@ -7,10 +7,11 @@ import { isAgent } from '../../shared/agents.ts'
 
 export const RECORDED = join(import.meta.dirname, 'recorded')
 
-/** Those of the agents that Belay connects. */
-export function recordings() {
+/** Those of the agents that Belay connects. The long ones about turns are listed apart. */
+export function recordings({ ofTurns = false } = {}) {
   return readdirSync(RECORDED, { recursive: true, encoding: 'utf8' })
     .filter((name) => name.endsWith('.jsonl') && !name.includes('transcript') && isAgent(agentOf(name)))
+    .filter((name) => name.includes('turns-') === ofTurns)
     .toSorted()
 }
 
