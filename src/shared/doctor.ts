@@ -70,11 +70,19 @@ export interface DamagedSnapshot {
   readonly paths: readonly string[]
 }
 
+export interface TurnDamage {
+  readonly message: string
+  /** The turns that have lost content, each with its first 20 paths. Empty if the file of turns is what is damaged. */
+  readonly turns: readonly { readonly id: string; readonly paths: readonly string[] }[]
+}
+
 export interface StoreCheck {
   readonly ok: boolean
   readonly snapshots: number
   readonly objects: number
   readonly damaged: readonly DamagedSnapshot[]
+  /** Absent if the turns are whole. */
+  readonly turn_damage?: TurnDamage
   /** The ids of damaged snapshots that were deleted on request. */
   readonly forgotten: readonly string[]
   /** Damage that was repaired with no loss, a sentence each. */

@@ -49,6 +49,7 @@ export const SETTING_SCHEMAS = {
   'retention.max_checkpoints': count,
   'retention.preserve_milestones': flag,
   'retention.autosave_days': days,
+  'retention.turn_days': days,
   'retention.budget_mb': amount,
   'files.include': patterns,
   'files.exclude': patterns,
@@ -83,6 +84,7 @@ export const DEFAULT_SETTINGS: Settings = {
   'retention.max_checkpoints': 20,
   'retention.preserve_milestones': true,
   'retention.autosave_days': 7,
+  'retention.turn_days': 30,
   'retention.budget_mb': 2048,
   'files.include': [],
   'files.exclude': [],
@@ -139,6 +141,8 @@ export interface HistoryCut {
   readonly deleted_autosaves: number
   /** Old versions of large data, taken out of autosaves that stay. Absent if there are none. */
   readonly deleted_versions?: number
+  /** Absent if there are none. */
+  readonly deleted_turns?: number
   /** They become autosaves, and are deleted after `autosave_days`. */
   readonly unlisted_checkpoints: number
   readonly autosave_days: number
@@ -148,6 +152,7 @@ export function describeCut(cut: HistoryCut): string {
   const deleted = [
     cut.deleted_checkpoints > 0 && counted(cut.deleted_checkpoints, 'checkpoint'),
     cut.deleted_autosaves > 0 && counted(cut.deleted_autosaves, 'autosave'),
+    cut.deleted_turns && counted(cut.deleted_turns, 'prompt'),
     cut.deleted_versions && `${counted(cut.deleted_versions, 'old version')} of large data`,
   ].filter(Boolean)
   return [

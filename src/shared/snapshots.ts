@@ -60,8 +60,10 @@ export interface Loss {
 export interface Cause {
   readonly agent: Agent | null
   readonly command: string | null
-  /** The title of the task that the agent was working on. */
+  /** The title of the task that the agent was working on. With none, its prompt is shown here, but not stored. */
   readonly task: string | null
+  /** The id of the agent's turn. */
+  readonly turn?: string | null | undefined
 }
 
 /** What `metadata.json` holds. Counts are against the previous checkpoint. */

@@ -8,12 +8,12 @@ import { indent, paragraphs, table } from '../terminal/layout.ts'
 import { printError, tell } from '../terminal/streams.ts'
 import { dim, green, plain, prose, shortened, type Lines } from '../terminal/text.ts'
 
-function damageLines({ damaged }: StoreCheck): Lines {
+function damageLines({ damaged, turn_damage }: StoreCheck): Lines {
   const lost = (paths: readonly string[]): string =>
     paths.length > 0 ? `has lost ${shortened(plain(paths.join(', ')), 100)}` : 'cannot be read'
-  return indent(
-    table(damaged.map(({ id, reason, paths }) => [plain(id), dim(shortened(prose(reason ?? ''), 40)), lost(paths)])),
-  )
+  const all = [...damaged, ...(turn_damage?.turns ?? []).map((turn) => ({ ...turn, reason: null }))]
+  const rows = all.map(({ id, reason, paths }) => [plain(id), dim(shortened(prose(reason ?? ''), 40)), lost(paths)])
+  return indent([...table(rows), ...(turn_damage?.turns.length === 0 ? ['turns.db cannot be read'] : [])])
 }
 
 async function checkStore({ call, dir, yes }: CliContext, forget: boolean): Promise<Reply> {
@@ -37,10 +37,13 @@ async function checkStore({ call, dir, yes }: CliContext, forget: boolean): Prom
     }
   }
   process.exitCode = EXIT.failed
-  printError({
-    message: `${damaged.length} of ${counted(snapshots, 'snapshot')} ${damaged.length === 1 ? 'is' : 'are'} damaged, so clean-up has stopped. Check the disk for faults.`,
-    hint: '`belay checkpoint` stores afresh whatever is still in the project; then verify again. `belay verify --forget` gives up on the rest.',
-  })
+  if (check.turn_damage)
+    printError({ message: check.turn_damage.message, hint: '`belay verify --forget` gives up on what is damaged.' })
+  if (damaged.length > 0)
+    printError({
+      message: `${damaged.length} of ${counted(snapshots, 'snapshot')} ${damaged.length === 1 ? 'is' : 'are'} damaged, so clean-up has stopped. Check the disk for faults.`,
+      hint: '`belay checkpoint` stores afresh whatever is still in the project; then verify again. `belay verify --forget` gives up on the rest.',
+    })
   return { json: check, text: damageLines(check) }
 }
 

@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { saveAfterCommands } from '../activity/guard/after-command.ts'
 import { liveSessions, storeSession } from '../activity/sessions/sessions.ts'
 import { archivedCards, boardCards, putCard } from '../activity/tasks/cards.ts'
+import { forgetOnBoard } from '../activity/turns/forget.ts'
 import type { BoardLink, Project } from '../content/project/project.ts'
 import type { Root } from '../content/project/root.ts'
 import { hasExpired } from '../history/retention/removed-worktrees.ts'
@@ -42,4 +43,5 @@ export const BOARD_LINK: BoardLink = {
   heldSequences: (project) =>
     new Set(boardCards(project).flatMap((card) => [card.before_sequence, card.after_sequence])),
   moveRecords,
+  forgetTurns: forgetOnBoard,
 }

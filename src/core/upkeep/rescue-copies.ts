@@ -25,11 +25,13 @@ export interface RescueCopy {
 /** Copied last in both directions, so a project's folder that has this file is complete. */
 const LAST_FILE = 'store.git/config'
 /** Belay never removes these from a project that it keeps, so a missing one means a deletion. */
-const ESSENTIAL_PATHS = ['config', 'HEAD', 'objects/pack', 'refs/tags', 'refs/autosaves']
+const ESSENTIAL_PATHS = ['config', 'HEAD', 'objects/pack', 'refs/tags', 'refs/autosaves', 'turns.db']
   .map((name) => `store.git/${name}`)
   .concat('history.git/objects', 'nested-history', 'state.db', 'settings.yaml')
 /** Rebuilt when missing, or of use only to a running process. */
-const NOT_COPIED = /^(checkpoints$|cookies-|scan-|cache\.db)|(\.lock|-wal|-shm|\.damaged)$/
+const NOT_COPIED = /^(checkpoints$|cookies-|scan-|cache\.db)|(\.lock|\.damaged)$/
+/** A database is copied through SQLite. Its log, copied at another moment, would corrupt that copy. */
+const DATABASE_LOG = /\.db-(wal|shm)$/
 /** Without these, connected agents would no longer reach Belay. */
 const SHARED_FOLDERS = ['bin', 'connections']
 const GOES_ON_FILE = 'goes-on'
@@ -52,6 +54,7 @@ function listFiles(from: string, to: string, inside = ''): string[] {
   mkdirSync(join(to, inside), { recursive: true, mode: 0o700 })
   return entries
     .filter(({ name }) => !name.startsWith(TEMPORARY_PREFIX) && !(inside === '' && NOT_COPIED.test(name)))
+    .filter(({ name }) => !DATABASE_LOG.test(name))
     .flatMap((entry) => {
       const path = inside === '' ? entry.name : `${inside}/${entry.name}`
       return entry.isDirectory() ? listFiles(from, to, path) : entry.isFile() ? path : []
@@ -67,7 +70,7 @@ function copyDatabase(source: string, target: string): boolean {
     database.prepare('VACUUM INTO ?').run(target)
     return true
   } catch {
-    // No restore depends on a database.
+    // No restore of a snapshot depends on a database.
     return false
   } finally {
     database?.close()

@@ -18,6 +18,7 @@ import type { Root } from '../content/project/root.ts'
 import { noRoomProblem } from '../history/backlog/no-room.ts'
 import { gitDamageProblems } from '../history/git-history/damage.ts'
 import { damageProblem } from '../history/integrity/check-store.ts'
+import { turnsProblem } from '../history/integrity/check-turns.ts'
 import { describeHeld } from '../history/loss/account.ts'
 import { wasInterrupted } from '../history/restore/intent.ts'
 import { budgetExcessBytes } from '../history/retention/clean-up.ts'
@@ -73,6 +74,7 @@ function projectProblems(project: Project): Problem[] {
     })),
     missedSaveProblem(project) ?? false,
     damageProblem(project) ?? false,
+    turnsProblem(project) ?? false,
     ...gitDamageProblems(project),
     excessBytes > 0 && {
       kind: 'cleanup',

@@ -104,6 +104,12 @@ export class DataFolderGuard {
     this.#copies.forget(projectId)
   }
 
+  /** Takes what the user has deleted out of the copies. */
+  async copyAfresh(projectId: string): Promise<void> {
+    this.#copies.forget(projectId)
+    for (const copy of this.#copies.list()) await this.#copies.update(copy, [projectId])
+  }
+
   isDeleted(projectId: string): boolean {
     const { store } = projectLayout(this.#home, projectId)
     return !existsSync(join(store, 'config')) && !existsSync(join(store, 'objects'))

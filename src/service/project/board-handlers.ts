@@ -30,8 +30,8 @@ async function currentBoard(context: ProjectContext): Promise<Board> {
   return boardOf(context.project, checklistStatus(context.project))
 }
 
-async function handoff(context: ProjectContext): Promise<string> {
-  return handoffDocument(context.project, context.root, await currentBoard(context))
+async function handoff(context: ProjectContext, options?: { isForFile: boolean }): Promise<string> {
+  return handoffDocument(context.project, context.root, await currentBoard(context), options)
 }
 
 async function moved({ project, board, origin }: ProjectContext, { id }: Card): Promise<Task> {
@@ -51,7 +51,9 @@ export const boardHandlers: Handlers<typeof BOARD_METHODS, ProjectContext> = {
     return { ...board, not_saved, markdown: statusDocument(board, not_saved) }
   },
   'board.handoff': (_, context) => handoff(context),
-  'board.saveHandoff': async ({ file }, context) => ({ file: saveHandoff(file, await handoff(context)) }),
+  'board.saveHandoff': async ({ file }, context) => ({
+    file: saveHandoff(file, await handoff(context, { isForFile: true })),
+  }),
 
   'tasks.list': async ({ archived }, context) => {
     const { project } = context
@@ -67,7 +69,7 @@ export const boardHandlers: Handlers<typeof BOARD_METHODS, ProjectContext> = {
   'tasks.progress': (input, context) => moved(context, reportProgress(context.project, context.root, input)),
   'tasks.answer': async ({ id, answer }, context) => {
     const card = answerTask(context.project, id, answer)
-    if (answer === 'halt') saveHandoff(context.project.layout.handoff, await handoff(context))
+    if (answer === 'halt') saveHandoff(context.project.layout.handoff, await handoff(context, { isForFile: true }))
     return moved(context, card)
   },
   'tasks.clear': async ({ ids }, { project, board, origin }) => {

@@ -10,7 +10,7 @@ import { activeSessions, liveSessions, type AgentSession, type ContextUse } from
 import { activeCards, cardsInProgress } from '../tasks/cards.ts'
 import { lastStatusCheck } from '../tasks/moves.ts'
 import { findAnomalies } from './anomalies.ts'
-import { describeWait, viewCards, type CardView } from './present.ts'
+import { describeWait, titleWithoutPrompt, viewCards, type CardView } from './present.ts'
 
 /** Something that needs the user, and whether it is worth interrupting them for. */
 interface Concern {
@@ -43,7 +43,7 @@ function aboutTask({ card, task }: CardView): Concern[] {
       attention: { task: task.id, kind, title: task.title, message: task.evidence ?? '' },
       root: task.root,
       episode: `${kind} ${task.id} ${sinceMs}`,
-      notice: notice && { kind: notice[0], title: `${notice[1]}: ${task.title}`, notBeforeMs: 0 },
+      notice: notice && { kind: notice[0], title: `${notice[1]}: ${titleWithoutPrompt(task)}`, notBeforeMs: 0 },
     },
   ]
   const { episode } = card
@@ -113,7 +113,7 @@ export function findConcerns(project: Project, views: readonly CardView[]): Conc
         attention,
         root: task.root,
         episode: `blocking ${id}`,
-        notice: { kind: 'stall', title: `Stuck: ${task.title}`, notBeforeMs: 0 },
+        notice: { kind: 'stall', title: `Stuck: ${titleWithoutPrompt(task)}`, notBeforeMs: 0 },
       },
     ]
   })

@@ -9,6 +9,7 @@ import { lstatOrNull } from '../../base/files/paths.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
 import { recentSessions } from './concerns.ts'
+import { titleWithoutPrompt } from './present.ts'
 import {
   bullets,
   escapeMarkdown,
@@ -27,7 +28,7 @@ const DECISIONS: Readonly<Partial<Record<Answer, string>>> = {
   halt: 'is where work was halted',
 }
 
-function decisions(project: Project, root: Root, tasks: readonly Task[]): string[] {
+function decisions(root: Root, tasks: readonly Task[]): string[] {
   const described = root.snapshots().flatMap(({ metadata: { kind, description, milestone, reason, id } }) => {
     const words = description ?? (milestone ? reason : null)
     return kind === 'checkpoint' && words ? `${escapeMarkdown(words)} (\`${id}\`)` : []
@@ -40,10 +41,20 @@ function decisions(project: Project, root: Root, tasks: readonly Task[]): string
       task.status === 'completed' && task.note && !task.answer ? `${nameOf(task)}: ${escapeSentence(task.note)}` : [],
     ),
     ...described.slice(0, 5),
-    ...recentSessions(project).flatMap(({ agent, last_message }) =>
-      last_message ? `${AGENT_NAMES[agent]} last said: ${escapeMarkdown(last_message)}` : [],
-    ),
   ]
+}
+
+function lastReplies(project: Project): string[] {
+  return recentSessions(project).flatMap(({ agent, last_message }) =>
+    last_message ? `${AGENT_NAMES[agent]} last said: ${escapeMarkdown(last_message)}` : [],
+  )
+}
+
+function withoutPrompts(board: Board): Board {
+  const tasks = board.tasks.map((task) => ({ ...task, title: titleWithoutPrompt(task) }))
+  const titles = new Map<string | null, string>(tasks.map(({ id, title }) => [id, title]))
+  const attention = board.attention.map((item) => ({ ...item, title: titles.get(item.task) ?? item.title }))
+  return { ...board, tasks, attention }
 }
 
 function nextActions({ tasks, anomalies }: Board): string[] {
@@ -75,7 +86,9 @@ function startingPoint(root: Root): string[] {
   ]
 }
 
-export function handoffDocument(project: Project, root: Root, board: Board): string {
+/** One that is for a file holds no prompt and no reply, since deleting a turn could not take them out of it. */
+export function handoffDocument(project: Project, root: Root, shown: Board, { isForFile = false } = {}): string {
+  const board = isForFile ? withoutPrompts(shown) : shown
   const questions = [
     ...board.tasks.filter(({ kind, status }) => kind === 'message' && status !== 'completed').map(nameOf),
     ...board.attention
@@ -85,7 +98,11 @@ export function handoffDocument(project: Project, root: Root, board: Board): str
   const parts = [
     `# Handoff: ${escapeMarkdown(project.name)}`,
     section('Status Summary', [...resourceLines(board.resources), '', taskTable(board)]),
-    section('Key Decisions', bullets(decisions(project, root, board.tasks)), 'None are recorded.'),
+    section(
+      'Key Decisions',
+      bullets([...decisions(root, board.tasks), ...(isForFile ? [] : lastReplies(project))]),
+      'None are recorded.',
+    ),
     section('Open Questions', bullets(questions)),
     section('Next Actions', numbered(nextActions(board)), 'No task is open.'),
     section('Checkpoint to Start From', startingPoint(root), 'There is no checkpoint yet.'),

@@ -1,5 +1,5 @@
 import { AGENT_NAMES } from '../../../shared/agents.ts'
-import type { Situation, Task, TaskStatus } from '../../../shared/tasks.ts'
+import { SOURCE_NAMES, type Situation, type Task, type TaskStatus } from '../../../shared/tasks.ts'
 import { isoTime } from '../../base/clock.ts'
 import type { Project } from '../../content/project/project.ts'
 import { findSession, type AgentSession } from '../sessions/sessions.ts'
@@ -12,6 +12,11 @@ export interface CardView {
   readonly card: Card
   readonly task: Task
   readonly session: AgentSession | undefined
+}
+
+/** A card's title for text that outlasts it, such as a notification or a file, since a prompt may hold secrets. */
+export function titleWithoutPrompt({ kind, title, source }: Task): string {
+  return kind === 'prompt' ? `A prompt to ${SOURCE_NAMES[source]}` : title
 }
 
 export function describeWait({ agent, phase }: AgentSession): string {

@@ -75,8 +75,8 @@ function reachOf(root: Root, { effect, findings }: ClassifiedCall, threat: Threa
  * Returns the snapshot that holds the files, or null if saves are off or the folder is gone.
  */
 export async function saveBeforeCall(project: Project, root: Root, pending: PendingCall): Promise<Metadata | null> {
-  const { owner, call, agent, task, deadlineAtMs } = pending
-  const cause = { agent, task, command: commandOf(call, root) }
+  const { owner, call, agent, task, turn = null, deadlineAtMs } = pending
+  const cause = { agent, task, turn, command: commandOf(call, root) }
   let isMissed = false
   const noteMiss = (): void => {
     if (isMissed) return

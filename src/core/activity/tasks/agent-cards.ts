@@ -74,10 +74,10 @@ export function updateSession(project: Project, before: AgentSession, after: Age
   return storeSession(project, after)
 }
 
-/** The title of what the session is working on. */
+/** The title of the task that the session is working on. Never its prompt, since this is stored with snapshots. */
 export function currentTask(project: Project, session: AgentSession): string | null {
-  const newestFirst = runningFor(project, session.key).toSorted((a, b) => (b.started_ms ?? 0) - (a.started_ms ?? 0))
-  return newestFirst[0]?.title ?? session.prompt
+  const tasks = runningFor(project, session.key).filter(({ kind }) => kind !== 'prompt')
+  return tasks.toSorted((a, b) => (b.started_ms ?? 0) - (a.started_ms ?? 0))[0]?.title ?? null
 }
 
 function applyEvent(

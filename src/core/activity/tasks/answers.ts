@@ -31,7 +31,7 @@ function promptFor(project: Project, card: Card, decision: Decision, dependants:
   const output = card.failure?.kind === 'verification' ? card.verification?.output.trim().slice(-OUTPUT_TOLD) : ''
   const waiting = dependants.map(({ title }) => JSON.stringify(title)).join(', ')
   return [
-    `Belay: the user has decided about the task ${JSON.stringify(card.title)} (${card.id}). ${OUTCOMES[decision].instruction}`,
+    `Belay: the user has decided about ${card.kind === 'prompt' ? 'the work for a prompt' : `the task ${JSON.stringify(card.title)}`} (${card.id}). ${OUTCOMES[decision].instruction}`,
     trouble && `What happened: ${trouble}`,
     waiting &&
       (decision === 'skip' || decision === 'replan') &&

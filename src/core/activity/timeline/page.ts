@@ -10,7 +10,7 @@ import { MINUTE_MS } from '../../base/clock.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
 import type { Snapshot } from '../../content/store/snapshot.ts'
-import { parseTurn, stepsOf, turnByNumber, type TurnRecord } from '../../content/turns/turns.ts'
+import { parseTurn, stepsOf, turnByNumber, withPrompt, type TurnRecord } from '../../content/turns/turns.ts'
 import { presentTurn } from '../turns/present.ts'
 import { newestOutsideSave, summarizeOutside, type OutsideSave } from './outside.ts'
 
@@ -78,7 +78,7 @@ export function timelinePage(project: Project, root: Root, request: PageRequest)
       turn = turnFrom(turn.n - 1)
     } else if (snapshot) {
       const turn_id = (hasTurns && turnOf(project, snapshot)?.id) || null
-      entries.push({ kind: 'snapshot', snapshot: snapshot.metadata, turn_id })
+      entries.push({ kind: 'snapshot', snapshot: withPrompt(project.turns, snapshot.metadata), turn_id })
       if (filter === 'all' && snapshot.metadata.kind === 'autosave') room += 1 - 1 / AUTOSAVES_PER_ENTRY
       snapshot = snapshots.next().value
     } else break

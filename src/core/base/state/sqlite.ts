@@ -89,3 +89,11 @@ export function inTransaction<T>(database: DatabaseSync, work: () => T): T {
     throw error
   }
 }
+
+/** Leaves nothing of deleted rows in a database's free space or its WAL. */
+export function eraseDeleted(database: DatabaseSync): void {
+  database.exec('VACUUM')
+  if (database.prepare('PRAGMA wal_checkpoint(TRUNCATE)').get()?.busy === 0) return
+  const message = 'Another program is reading the database, so deleted text is still in its log.'
+  throw new BelayError('busy', message, 'Close that program, and delete it again.')
+}

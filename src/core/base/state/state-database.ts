@@ -1,6 +1,6 @@
 import type { DatabaseSync, StatementSync } from 'node:sqlite'
 import type { z } from 'zod'
-import { inTransaction, openDatabase, type OpenedDatabase } from './sqlite.ts'
+import { eraseDeleted, inTransaction, openDatabase, type OpenedDatabase } from './sqlite.ts'
 
 const STATE_VERSION = 1
 
@@ -104,6 +104,10 @@ export class StateDatabase {
 
   transaction<T>(work: () => T): T {
     return inTransaction(this.#database, work)
+  }
+
+  eraseDeleted(): void {
+    eraseDeleted(this.#database)
   }
 
   close(): void {

@@ -12,6 +12,7 @@ export const RETENTION_KEYS: readonly SettingKey[] = [
   'retention.max_checkpoints',
   'retention.preserve_milestones',
   'retention.autosave_days',
+  'retention.turn_days',
   'retention.budget_mb',
 ]
 

@@ -6,6 +6,7 @@ export const causeSchema = z.object({
   agent: z.enum(AGENTS).nullable(),
   command: z.string().nullable(),
   task: z.string().nullable(),
+  turn: z.string().nullable().optional(),
 })
 
 /** A command that Belay has saved for, and has not yet seen finish. */

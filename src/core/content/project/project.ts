@@ -19,6 +19,7 @@ import { LineCounts } from '../diff/line-count.ts'
 import type { Snapshot } from '../store/snapshot.ts'
 import { Store } from '../store/store.ts'
 import { TurnDatabase } from '../turns/turn-database.ts'
+import type { TurnRecord } from '../turns/turns.ts'
 import { projectLayout, type ProjectLayout } from './layout.ts'
 import { LongWork } from './long-work.ts'
 import type { Registration } from './registry.ts'
@@ -30,6 +31,8 @@ export interface BoardLink {
   /** The snapshots that cards show, by sequence. */
   readonly heldSequences: (project: Project) => ReadonlySet<number | null>
   readonly moveRecords: (project: Project, fromRoot: string, toRoot: string) => void
+  /** Takes the text of turns that are being removed off the board. */
+  readonly forgetTurns: (project: Project, turns: readonly TurnRecord[]) => void
 }
 
 /** What core needs to know of the agents and orchestrators, none of which it names. */

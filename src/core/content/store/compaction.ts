@@ -110,6 +110,8 @@ interface DropOptions {
   /** Whether to leave a bulk pack alone, since a snapshot may be about to use it. */
   readonly spares?: (pack: { readonly ageMs: number; readonly isUsed: boolean }) => boolean
   readonly onReplaced?: OnReplaced
+  /** Blobs that must stay though no ref leads to them yet. It is asked again before each pack is removed. */
+  readonly alsoUsed?: () => readonly Oid[]
 }
 
 /** Rewrites the packs with content that no snapshot holds any more. `hasSpared` means that some is left for later. */
@@ -119,7 +121,7 @@ export async function dropUnusedContent(
 ): Promise<{ hasSpared: boolean }> {
   const { store, writes } = context
   const { signal, leastUnusedShare = WORTHWHILE_SHARE, isThorough, spares } = options
-  const used = new UsedObjects(store, new Pacer(signal))
+  const used = new UsedObjects(store, new Pacer(signal), options.alsoUsed)
   const { uses, loose } = await measureUse(context, used, new Pacer(signal))
   await writes.run(() => removeUnindexedPacks(store))
   if (loose.length > 0) await repack(context, [], { nameOf: (oid) => used.names.get(oid), signal }, loose)

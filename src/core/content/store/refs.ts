@@ -22,6 +22,10 @@ export function readSnapshotRefs(gitFolder: string): Map<string, Oid> {
   return new Map([...refs].filter(([name]) => isSnapshotRef(name)))
 }
 
+export function readRef(gitFolder: string, name: string): Oid | undefined {
+  return readText(join(gitFolder, name))?.trim() ?? readPackedRefs(gitFolder).get(name)
+}
+
 function isSnapshotRef(name: string): boolean {
   return /^refs\/(tags\/checkpoint|autosaves\/autosave)_\d{8}_\d{6}(-\d+)?$/.test(name)
 }

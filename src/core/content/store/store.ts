@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import { closeSync, constants, openSync, readdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { discard, TEMPORARY_PREFIX } from '../../base/files/durable.ts'
+import { discard, replaceFile, TEMPORARY_PREFIX } from '../../base/files/durable.ts'
 import { readSmallFile } from '../../base/files/paths.ts'
 import type { HeldLock } from '../../base/state/lock.ts'
 import { Cache } from './cache.ts'
@@ -37,6 +37,8 @@ interface Listed {
 /** The generation file's content while refs are changing, and after a crash in the middle. */
 const UNSETTLED = '-'.repeat(16)
 
+const SEQUENCE_FILE = 'last-sequence'
+
 /** A project's snapshots, in a bare git repository. */
 export class Store {
   readonly folder: string
@@ -61,6 +63,12 @@ export class Store {
     return (this.#newestFirst ??= [...this.#listed.values()]
       .flatMap(({ snapshot }) => snapshot ?? [])
       .toSorted((a, b) => b.record.sequence - a.record.sequence))
+  }
+
+  /** The highest sequence that a snapshot has had. None is used twice, since turns and cards refer to them. */
+  lastSequence(): number {
+    const deleted = Number(readSmallFile(join(this.folder, SEQUENCE_FILE))?.toString()) || 0
+    return Math.max(deleted, this.snapshots()[0]?.record.sequence ?? 0)
   }
 
   /** The commit of every snapshot, by ref name. */
@@ -143,6 +151,7 @@ export class Store {
 
   #updateRefs(added: ReadonlyMap<string, Listed>, removed: readonly string[]): void {
     this.#refresh()
+    if (removed.length > 0) this.#keepSequence(added, removed)
     this.#setGeneration(UNSETTLED)
     this.#newestFirst = undefined
     for (const [name, listed] of added) {
@@ -156,6 +165,17 @@ export class Store {
       this.#setGeneration(randomBytes(8).toString('hex'))
     } catch {
       // Ignore a failure: the refs are written, and an unsettled generation only makes readers read them again.
+    }
+  }
+
+  #keepSequence(added: ReadonlyMap<string, Listed>, removed: readonly string[]): void {
+    const [newest] = this.snapshots()
+    if (!newest || !removed.includes(refNameOf(newest))) return
+    if (added.values().some(({ snapshot }) => snapshot && snapshot.record.sequence >= newest.record.sequence)) return
+    try {
+      replaceFile(join(this.folder, SEQUENCE_FILE), String(this.lastSequence()))
+    } catch {
+      // A delete must work on a full disk.
     }
   }
 

@@ -14,8 +14,10 @@ export class UsedObjects {
   readonly names = new Map<Oid, string>()
   readonly #store: Store
   readonly #pacer: Pacer
+  readonly #alsoUsed: () => readonly Oid[]
 
-  constructor(store: Store, pacer: Pacer) {
+  constructor(store: Store, pacer: Pacer, alsoUsed: () => readonly Oid[] = () => []) {
+    this.#alsoUsed = alsoUsed
     this.#store = store
     this.#pacer = pacer
   }
@@ -34,9 +36,10 @@ export class UsedObjects {
         next = parent
       }
     }
+    for (const oid of this.#alsoUsed()) if (!this.has(oid) && this.#store.objects.has(oid)) this.names.set(oid, '')
   }
 
-  /** Adds what the user's own branches and tags in the store need. */
+  /** Adds what turns need, and the user's own branches and tags in the store. */
   async addOtherRefs(git: Git): Promise<void> {
     const exclusions = ['tags/checkpoint', 'autosaves/autosave'].map((name) => `--exclude=refs/${name}_[0-9]*`)
     const output = await git.run(this.#store.folder, [

@@ -1,5 +1,7 @@
 import type { Certainty } from '../../../shared/turns.ts'
 import type { FileEntry } from '../store/folder.ts'
+import type { ObjectDatabase } from '../store/object-database.ts'
+import type { Oid } from '../store/objects.ts'
 import type { TurnDatabase } from './turn-database.ts'
 
 // Each path that differs between two successive snapshots is one row here, with its author.
@@ -40,6 +42,8 @@ export interface ChangeRecord extends Authorship {
   readonly binary: boolean
   /** The file's ctime. For a deletion, that of the nearest folder above it. */
   readonly changed_real_ms: number | null
+  /** The ids of its content that went with a snapshot that the user deleted. */
+  readonly erased?: readonly Oid[]
 }
 
 export const CHANGE_COLUMNS = 'n, root_id, sequence, at_ms, path, kind, turn, step, data'
@@ -69,6 +73,31 @@ export const changesOfPath = (database: TurnDatabase, rootId: string, path: stri
 /** The changes of the snapshots after `from`, up to and including `to`. */
 export const changesBetween = (database: TurnDatabase, rootId: string, from: number, to = Infinity): ChangeRecord[] =>
   select(database, 'root_id = ? AND sequence > ? AND sequence <= ?', rootId, from, to)
+
+/** Every change after that one, read a page at a time so that the caller may pause. */
+export function* changesAfter(database: TurnDatabase, afterN: number): Generator<ChangeRecord> {
+  const page = database.prepare(`SELECT ${CHANGE_COLUMNS} FROM changes WHERE n > ? ORDER BY n LIMIT 500`)
+  for (let rows = page.all(afterN); rows.length > 0; rows = page.all(Number(rows.at(-1)?.n)))
+    yield* rows.map(parseChange)
+}
+
+/** False once a version has gone with a deleted checkpoint, or with the snapshots that alone held it. */
+export function hasContent(
+  objects: ObjectDatabase,
+  { before, after }: Pick<ChangeRecord, 'before' | 'after'>,
+): boolean {
+  const isStored = ({ oid }: FileEntry): boolean => objects.has(oid) || objects.hasLoose(oid)
+  const hasBoth = (): boolean => [before, after].every((entry) => !entry || isStored(entry))
+  if (hasBoth()) return true
+  // Another process may have just saved it.
+  objects.refresh()
+  return hasBoth()
+}
+
+export function markErased(database: TurnDatabase, { n, erased = [] }: ChangeRecord, oids: readonly Oid[]): void {
+  const update = database.prepare("UPDATE changes SET data = json_set(data, '$.erased', json(?)) WHERE n = ?")
+  if (oids.length > 0) update.run(JSON.stringify([...erased, ...oids]), n)
+}
 
 export function lastChangeOf(database: TurnDatabase, rootId: string, path: string): ChangeRecord | undefined {
   const row = database

@@ -6,8 +6,10 @@ import { discard, moveIntoPlace } from '../../base/files/durable.ts'
 import { lstatOrNull, unlessGone } from '../../base/files/paths.ts'
 import { removeTree } from '../../base/files/remove.ts'
 import { waitForLock } from '../../base/state/lock.ts'
+import { isCorrupt } from '../../base/state/sqlite.ts'
 import type { Project } from '../project/project.ts'
 import { roomForLargeData } from '../store/room.ts'
+import { TurnDatabase } from './turn-database.ts'
 import type { TurnRecord } from './turns.ts'
 
 // Private copies of agents' transcripts, which have one JSON row per line, and the cuts that were made from them.
@@ -169,8 +171,8 @@ export interface Cut {
   readonly command: readonly string[]
 }
 
-function allCuts(project: Project): Cut[] {
-  const rows = project.turns.prepare('SELECT data FROM conversation_cuts').all()
+function allCuts(turns: TurnDatabase): Cut[] {
+  const rows = turns.prepare('SELECT data FROM conversation_cuts').all()
   return rows.map(({ data }) => JSON.parse(String(data)) as Cut)
 }
 
@@ -178,10 +180,23 @@ function allCuts(project: Project): Cut[] {
 const isUntouched = ({ file, bytes }: Cut): boolean => sizeOf(file) === bytes
 
 export const unusedCutOf = (project: Project, turn: number): Cut | undefined =>
-  allCuts(project).find((cut) => cut.turn === turn && isUntouched(cut))
+  allCuts(project.turns).find((cut) => cut.turn === turn && isUntouched(cut))
 
 export function noteCut(project: Project, cut: Cut): void {
   project.turns.prepare('INSERT OR REPLACE INTO conversation_cuts VALUES (?, ?)').run(cut.file, JSON.stringify(cut))
+}
+
+/** Removes the cuts that lie in agents' own folders, for a project that is being purged. */
+export function removeUnusedCuts(storeFolder: string): void {
+  const turns = new TurnDatabase(storeFolder)
+  try {
+    for (const cut of turns.exists ? allCuts(turns) : []) if (isUntouched(cut)) removeTree(cut.file)
+  } catch (error) {
+    // A damaged store can be purged too.
+    if (!isCorrupt(error)) throw error
+  } finally {
+    turns.close()
+  }
 }
 
 function dropCut(project: Project, cut: Cut): void {
@@ -227,7 +242,7 @@ export function forgetConversations(project: Project, turn: TurnRecord): Promise
       if (mayBeIts || (await holdsPrompt(copy)) || (await holdsPrompt(earlier)))
         bar(project, String(path), String(session))
     }
-    for (const cut of allCuts(project)) {
+    for (const cut of allCuts(project.turns)) {
       const isLater = cut.session === turn.session && cut.turn > turn.n
       if (isLater || (await holdsPrompt(cut.file))) dropCut(project, cut)
     }
@@ -239,12 +254,12 @@ export function sweepConversations(project: Project): Promise<void> {
   return withConversations(project, () => {
     const { turns } = project
     turns.prepare('DELETE FROM transcripts WHERE session NOT IN (SELECT session FROM turns)').run()
-    for (const cut of allCuts(project))
+    for (const cut of allCuts(project.turns))
       if (!turns.prepare('SELECT 1 FROM turns WHERE session = ?').get(cut.session)) dropCut(project, cut)
     const transcripts = project.settings.values['agent.keep_conversations'] ? knownTranscripts(project) : []
     const needed = new Set([
       ...transcripts.flatMap((transcript) => copiesOf(project, transcript)),
-      ...allCuts(project).map(({ file }) => file),
+      ...allCuts(project.turns).map(({ file }) => file),
     ])
     for (const file of storedFiles(project)) if (!needed.has(file)) discard(file)
   })

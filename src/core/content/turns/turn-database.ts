@@ -1,6 +1,8 @@
+import { existsSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { StatementSync } from 'node:sqlite'
-import { inTransaction, openDatabase, type OpenedDatabase } from '../../base/state/sqlite.ts'
+import { BelayError, toReport } from '../../../shared/errors.ts'
+import { eraseDeleted, inTransaction, isCorrupt, openDatabase, type OpenedDatabase } from '../../base/state/sqlite.ts'
 
 export const TURNS_FILE = 'turns.db'
 
@@ -43,9 +45,49 @@ export class TurnDatabase {
     this.#file = join(storeFolder, TURNS_FILE)
   }
 
-  /** Why the file's earlier content is not available, if it has been opened and is not. */
-  get fault(): OpenedDatabase['fault'] {
-    return this.#opened?.fault ?? null
+  /** Opening it would make the file. */
+  get exists(): boolean {
+    return this.#opened !== undefined || existsSync(this.#file)
+  }
+
+  /** Why turns that were recorded may not be readable now. While there is a reason, clean-up removes no snapshot. */
+  problem(): BelayError | null {
+    const fault = this.exists ? this.#open().fault : null
+    const meanwhile = 'Saves and restores still work, and no snapshot is cleaned up'
+    if (fault?.kind === 'newer_format') {
+      const message = 'A newer Belay wrote the file of prompts, so they are neither shown nor recorded.'
+      return new BelayError('newer_format', message, `${meanwhile}. Upgrade Belay to open it.`)
+    }
+    if (fault?.kind === 'in_memory') {
+      // Try the file again next time, since the disk may have room by then.
+      this.close()
+      const message = `The file of prompts cannot be opened: ${toReport(fault.cause).message}`
+      return new BelayError('io', message, `${meanwhile}. Check that the disk has room, and can be written.`)
+    }
+    if (!existsSync(`${this.#file}.damaged`)) return null
+    const hint = `${meanwhile}. Put ${this.#file} back from a backup if you have one. \`belay verify --forget\` then gives up on the rest.`
+    return new BelayError('damaged', 'The file of prompts is damaged.', hint)
+  }
+
+  /** Reads every page. Damage is marked by an empty `.damaged` file, and the rows that can be read stay in use. */
+  check(): void {
+    if (!this.exists) return
+    // Open it afresh, since pages in memory hide damage to the file.
+    this.close()
+    if (!this.#isSound()) writeFileSync(`${this.#file}.damaged`, '', { flag: 'a' })
+  }
+
+  /** Gives up on a file that was set aside, and on this one if it is damaged. */
+  discardDamaged(): void {
+    if (this.exists && !this.#isSound()) {
+      this.close()
+      for (const suffix of ['-wal', '-shm', '']) rmSync(this.#file + suffix, { force: true })
+    }
+    rmSync(`${this.#file}.damaged`, { force: true })
+  }
+
+  eraseDeleted(): void {
+    eraseDeleted(this.#open().database)
   }
 
   /** Each statement is compiled once. */
@@ -63,6 +105,15 @@ export class TurnDatabase {
     this.#opened?.database.close()
     this.#opened = undefined
     this.#statements.clear()
+  }
+
+  #isSound(): boolean {
+    try {
+      return this.prepare('PRAGMA integrity_check(1)').get()?.integrity_check === 'ok'
+    } catch (error) {
+      if (isCorrupt(error)) return false
+      throw error
+    }
   }
 
   #open(): OpenedDatabase {

@@ -1,4 +1,6 @@
 import type { Agent } from '../../../shared/agents.ts'
+import { oneLine } from '../../../shared/format.ts'
+import type { Metadata } from '../../../shared/snapshots.ts'
 import type { TurnState } from '../../../shared/turns.ts'
 import type { TurnDatabase } from './turn-database.ts'
 
@@ -29,6 +31,8 @@ export interface TurnRecord {
   readonly undone_ms: number | null
   /** Where the conversation stood at the prompt. */
   readonly conversation: ConversationMark | null
+  /** The user has deleted its prompt, its reply and its conversation. */
+  readonly is_forgotten?: true
 }
 
 export interface ConversationMark {
@@ -115,6 +119,8 @@ export function addTurn(database: TurnDatabase, turn: Omit<TurnRecord, 'n'>): Tu
   return { ...turn, n: Number(lastInsertRowid) }
 }
 
+const NO_TEXT = { prompt: null, queued: [], reply: null, conversation: null } as const
+
 /** Changes a turn as it is stored now, since another process may have changed it since it was read. */
 export function updateTurn(
   database: TurnDatabase,
@@ -124,7 +130,9 @@ export function updateTurn(
   return database.transaction(() => {
     const stored = turnByNumber(database, n)
     if (!stored) return undefined
-    const turn = { ...stored, ...change(stored) }
+    const changed = { ...stored, ...change(stored) }
+    // A turn that is deleted while it runs takes no more text.
+    const turn = changed.is_forgotten ? { ...changed, ...NO_TEXT } : changed
     database.prepare('UPDATE turns SET data = ? WHERE n = ?').run(JSON.stringify(turn), n)
     return turn
   })
@@ -133,6 +141,19 @@ export function updateTurn(
 /** The whole of what the user asked in a turn. */
 export function promptOf({ prompt, queued }: TurnRecord): string | null {
   return [prompt ?? [], queued].flat().join('\n\n') || null
+}
+
+/** A snapshot's metadata as it is shown. With no task, its turn's prompt stands in, which is never stored with it. */
+export function withPrompt<Shown extends Metadata>(database: TurnDatabase, metadata: Shown): Shown {
+  if (!metadata.turn || metadata.task !== null || metadata.agent === null) return metadata
+  try {
+    const turn = turnById(database, metadata.turn)
+    const prompt = turn && promptOf(turn)
+    return prompt ? { ...metadata, task: oneLine(prompt, 300) } : metadata
+  } catch {
+    // Checkpoints must be listed even if the turns cannot be read.
+    return metadata
+  }
 }
 
 export function stepByNumber(database: TurnDatabase, n: number): StepRecord | undefined {

@@ -18,6 +18,7 @@ import {
   type Authorship,
   type ChangeRecord,
 } from '../../content/turns/changes.ts'
+import { withoutRecorded } from './after-delete.ts'
 import { decideAuthor, isByName, openClaims, type Claim } from './claims.ts'
 import { pathsMovedByGit } from './git-moves.ts'
 import { noticeInterrupts } from './turn-ends.ts'
@@ -56,10 +57,12 @@ export function mayBeWrittenByProgram({ path, before, after }: Pick<NewChange, '
 
 /** Gives an author to each change of a save, from the calls that are open. No save may fail for that. */
 export function attributeChanges(project: Project, root: Root, save: SaveFacts): Promise<NewChange[]> {
-  return attribute(project, root, save).catch((error: unknown) => {
-    reportTurnFailure(project, error)
-    return []
-  })
+  return attribute(project, root, save)
+    .then((changes) => withoutRecorded(project, save.objects, save.last, changes))
+    .catch((error: unknown) => {
+      reportTurnFailure(project, error)
+      return []
+    })
 }
 
 async function attribute(project: Project, root: Root, save: SaveFacts): Promise<NewChange[]> {

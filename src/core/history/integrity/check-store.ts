@@ -11,8 +11,10 @@ import type { Project } from '../../content/project/project.ts'
 import { EMPTY_REF } from '../../content/store/folder.ts'
 import type { PackReader } from '../../content/store/pack-reader.ts'
 import { PackWriter } from '../../content/store/pack-writer.ts'
+import { holdTurnContent } from '../retention/turn-content.ts'
 import { checkPacks, rebuildIndexes } from './check-packs.ts'
 import { checkSnapshots, type SnapshotFindings } from './check-snapshots.ts'
+import { checkTurns } from './check-turns.ts'
 
 const CHECK_EVERY_MS = 7 * DAY_MS
 
@@ -54,8 +56,11 @@ export async function checkUnderLock(project: Project, signal?: AbortSignal, for
   store.objects.damage.replace(badCopies)
   const findings = await checkSnapshots(store, pacer)
   const { snapshots, missing } = findings
+  const turnDamage = await checkTurns(project, pacer, forgets)
 
   const isRepairable = findings.damaged.length === 0 || forgets
+  // The ref of the turns' content must take over from the snapshots that go, and must not name what is lost.
+  if (isRepairable) await holdTurnContent(project, signal)
   if (isRepairable) await repair(project, findings, badPacks)
   // List the missing objects too: a changed damage list makes the next save store them again.
   store.objects.damage.replace(isRepairable ? [] : [...badCopies, ...missing.map((oid) => `missing/${oid}`)])
@@ -66,7 +71,8 @@ export async function checkUnderLock(project: Project, signal?: AbortSignal, for
     ...(isRepairable && badPacks.length > 0 ? [`Rewrote ${counted(badPacks.length, 'damaged pack')}.`] : []),
   ]
   const check = {
-    ok: isRepairable,
+    ok: isRepairable && turnDamage === null,
+    ...(turnDamage && { turn_damage: turnDamage }),
     snapshots,
     objects,
     damaged: isRepairable ? [] : found,
@@ -114,7 +120,15 @@ async function repair(
   })
 }
 
-function record(project: Project, { damaged, snapshots, repaired, forgotten }: StoreCheck): void {
+function record(project: Project, { damaged, snapshots, repaired, forgotten, turn_damage }: StoreCheck): void {
+  if (turn_damage) {
+    const detail =
+      turn_damage.turns
+        .slice(0, 20)
+        .map(({ id }) => id)
+        .join(', ') || null
+    project.journal.record({ kind: 'protection', level: 'error', message: turn_damage.message, detail })
+  }
   const state = lastStoreCheck(project)
   const ids = damaged.map(({ id }) => id)
   const isNews = ids.some((id) => !state.get()?.damaged.includes(id))

@@ -1,18 +1,25 @@
+import type { Settings } from '../../../shared/settings.ts'
+import { lstatOrNull } from '../../base/files/paths.ts'
 import { Pacer } from '../../base/pacer.ts'
 import type { Project } from '../../content/project/project.ts'
 import { reachableObjects } from '../../content/store/git-objects.ts'
 import type { Oid } from '../../content/store/objects.ts'
 import { gitIdOf } from '../../content/store/pieces.ts'
 import { refNameOf, type Snapshot } from '../../content/store/snapshot.ts'
+import { conversationBytes, copiesOf } from '../../content/turns/conversations.ts'
 import { precededRecentDeletion, removableAutosaves, successors } from '../save/retention-policy.ts'
+import { judgeTurns, LEAST_TURN_AGE_MS, sequencesBefore } from './expire-turns.ts'
 import { CLAIM, findLargeContent, objectsBehind, type Claim, type OldVersion } from './large-content.ts'
 import { neededWhole } from './thin.ts'
+import { heldChanges } from './turn-content.ts'
 
 type AsItWillBe = (snapshot: Snapshot) => Snapshot
 
 interface BudgetVerdict {
   readonly thinned: readonly OldVersion[]
   readonly evicted: readonly Snapshot[]
+  /** The turns and changes from before this time do not fit. */
+  readonly turnsCutoffMs: number
   /** By how much the autosaves that must stay exceed the budget by themselves. */
   readonly excessBytes: number
 }
@@ -85,8 +92,8 @@ class Tally {
 }
 
 /**
- * Chooses what does not fit the budget: old versions of large content, and then autosaves, each oldest first. The newest
- * copy of large content is not counted, nor is what a listed checkpoint holds.
+ * Chooses what does not fit the budget: old versions of large content, and then autosaves and turns, oldest first. The
+ * newest copy of large content is not counted, nor is what a listed checkpoint holds.
  */
 export async function applyBudget(
   project: Project,
@@ -97,7 +104,8 @@ export async function applyBudget(
 ): Promise<BudgetVerdict> {
   const { store } = project
   const budgetBytes = settings['retention.budget_mb'] * 1024 * 1024
-  if (store.sizeBytes() <= budgetBytes) return { thinned: [], evicted: [], excessBytes: 0 }
+  if (store.sizeBytes() + conversationBytes(project) <= budgetBytes)
+    return { thinned: [], evicted: [], turnsCutoffMs: -Infinity, excessBytes: 0 }
 
   // Take the list first: a snapshot that is saved during the count must not be charged for its new large content.
   const snapshots = store.snapshots().map(asItWillBe)
@@ -114,17 +122,68 @@ export async function applyBudget(
   await tally.addSnapshots(snapshots.filter(({ metadata }) => metadata.kind === 'checkpoint'))
   const fixedBytes = await tally.addSnapshots(snapshots.filter((snapshot) => !evictable.has(snapshot)))
   let usedBytes = fixedBytes
-  const evicted: Snapshot[] = []
-  for (const snapshot of snapshots.filter((candidate) => evictable.has(candidate))) {
-    if (usedBytes <= budgetBytes) usedBytes += await tally.addSnapshots([snapshot])
-    if (usedBytes > budgetBytes) evicted.push(snapshot)
+  const evicted = new Set<Snapshot>()
+  let turnsCutoffMs = -Infinity
+  for (const { atMs, snapshot, oids, bytes = 0 } of await byAge(project, [...evictable], settings)) {
+    const isOver = usedBytes > budgetBytes
+    const mustStay = oids !== undefined && nowMs - atMs < LEAST_TURN_AGE_MS
+    if (!isOver || mustStay)
+      usedBytes += bytes + (await tally.addFiles(oids ?? [])) + (await tally.addSnapshots(snapshot ? [snapshot] : []))
+    if (usedBytes <= budgetBytes || mustStay) continue
+    if (oids) turnsCutoffMs = Math.max(turnsCutoffMs, atMs + 1)
+    else if (snapshot) evicted.add(snapshot)
   }
+  const beforeTurns = sequencesBefore(judgeTurns(project, settings, turnsCutoffMs).kept)
   const thinned: OldVersion[] = []
   for (const version of tally.thinnable) {
     if (usedBytes <= budgetBytes) usedBytes += await tally.addFiles(version.oids)
     if (usedBytes > budgetBytes) thinned.push(version)
   }
-  return { thinned, evicted, excessBytes: Math.max(0, fixedBytes - budgetBytes) }
+  return {
+    thinned,
+    evicted: [...evicted].filter(({ record }) => !beforeTurns.has(record.sequence)),
+    turnsCutoffMs,
+    excessBytes: Math.max(0, fixedBytes - budgetBytes),
+  }
+}
+
+/** An autosave, or with `oids` a part of the turns: a change's content, or a turn with the snapshot before it. */
+interface Aged {
+  readonly atMs: number
+  readonly snapshot?: Snapshot | undefined
+  readonly oids?: readonly Oid[]
+  /** A session's transcripts count for its newest turn, since they go with that one. */
+  readonly bytes?: number
+}
+
+function transcriptBytesBySession(project: Project): Map<unknown, number> {
+  const sizes = new Map<unknown, number>()
+  for (const { path, session } of project.turns.prepare('SELECT path, session FROM transcripts GROUP BY path').all())
+    for (const copy of copiesOf(project, String(path)))
+      sizes.set(session, (sizes.get(session) ?? 0) + (lstatOrNull(copy)?.size ?? 0))
+  return sizes
+}
+
+/** What the budget may take, newest first. */
+async function byAge(project: Project, evictable: readonly Snapshot[], settings: Settings): Promise<Aged[]> {
+  const { kept, cutoffMs } = judgeTurns(project, settings)
+  const bySequence = new Map<number | null, Snapshot>(evictable.map((snapshot) => [snapshot.record.sequence, snapshot]))
+  const newestOf = new Map(kept.map((turn) => [turn.session, turn]))
+  const transcriptBytes = kept.length > 0 ? transcriptBytesBySession(project) : undefined
+  const parts: Aged[] = kept.map((turn) => ({
+    atMs: turn.last_ms,
+    snapshot: bySequence.get(turn.before_sequence),
+    oids: [],
+    bytes: newestOf.get(turn.session) === turn ? (transcriptBytes?.get(turn.session) ?? 0) : 0,
+  }))
+  for await (const [{ at_ms }, oids] of kept.length > 0 ? heldChanges(project, new Pacer(project.stopping.signal)) : [])
+    if (at_ms >= cutoffMs) parts.push({ atMs: at_ms, oids })
+  // Autosaves keep their order, whatever the clock did.
+  let atMs = Infinity
+  const autosaves = evictable
+    .toSorted((a, b) => b.record.sequence - a.record.sequence)
+    .map((snapshot) => ({ atMs: (atMs = Math.min(atMs, Date.parse(snapshot.metadata.timestamp))), snapshot }))
+  return [...autosaves, ...parts].toSorted((a, b) => b.atMs - a.atMs)
 }
 
 /** Chooses old versions of large content that free `wantedBytes`, or else all: oldest first, and autosaves' first. */

@@ -5,12 +5,15 @@ import type { Project } from '../../content/project/project.ts'
 import { damagedStore } from '../../content/store/objects.ts'
 import { sweepCompaction } from '../../content/store/repack.ts'
 import type { Snapshot } from '../../content/store/snapshot.ts'
+import { conversationBytes } from '../../content/turns/conversations.ts'
 import { knownDamage, lastStoreCheck, checkUnderLock } from '../integrity/check-store.ts'
 import { expiredAutosaves, removableAutosaves, retireSurplus, surplusCheckpoints } from '../save/retention-policy.ts'
 import { applyBudget } from './budget.ts'
+import { judgeTurns, removeTurns, sequencesBefore } from './expire-turns.ts'
 import { cleanupState, compact, compactIfDue, isRoomNeeded, makeRoom, scheduleCompaction } from './free-space.ts'
 import { expireWorktree } from './removed-worktrees.ts'
 import { thin } from './thin.ts'
+import { holdBeforeRemoving, holdUnsavedVersions } from './turn-content.ts'
 
 /** By how much the autosaves that may not be removed exceed the budget. */
 export function budgetExcessBytes(project: Project): number {
@@ -28,24 +31,35 @@ export async function cleanUp(project: Project, signal?: AbortSignal): Promise<v
     await checkUnderLock(project, signal)
   const [damaged] = knownDamage(project)
   if (damaged) throw damagedStore(`${damaged} cannot be read`)
-  const nowMs = project.clock.now()
-  const settings = project.settings.values
-
   sweepCompaction(store)
-  for (const root of project.mainRoot.isMissing() ? [] : project.allRoots()) {
-    await expireWorktree(project, root, () => scheduleCompaction(project, DAY_MS))
-    if (surplusCheckpoints(root.snapshots(), settings, nowMs).length > 0)
-      await project.writes.run((lock) => retireSurplus(project, root, lock))
-    await remove(project, withoutCardSnapshots(project, expiredAutosaves(root.snapshots(), settings, nowMs)), {
-      because: 'had aged out',
-      compactInMs: DAY_MS,
-    })
-  }
   if (!project.mainRoot.isMissing()) {
-    await enforceBudget(project, nowMs, signal)
+    // If the turns cannot be read, nobody knows which snapshots they need.
+    if (project.turns.problem() === null) await applyRetention(project, signal)
     if (isRoomNeeded(project)) await makeRoom(project, signal)
   }
   await compactIfDue(project, signal)
+}
+
+async function applyRetention(project: Project, signal?: AbortSignal): Promise<void> {
+  const nowMs = project.clock.now()
+  const settings = project.settings.values
+  const aged = { because: 'had aged out', compactInMs: DAY_MS, signal }
+  const turns = judgeTurns(project)
+  await removeTurns(project, turns, aged)
+  await holdUnsavedVersions(project, signal)
+  const beforeTurns = sequencesBefore(turns.kept)
+  for (const root of project.allRoots()) {
+    await expireWorktree(project, root, () => scheduleCompaction(project, DAY_MS))
+    if (surplusCheckpoints(root.snapshots(), settings, nowMs).length > 0)
+      await project.writes.run((lock) => retireSurplus(project, root, lock))
+    const expired = withoutCardSnapshots(project, expiredAutosaves(root.snapshots(), settings, nowMs))
+    await remove(
+      project,
+      expired.filter(({ record }) => !beforeTurns.has(record.sequence)),
+      aged,
+    )
+  }
+  await enforceBudget(project, nowMs, signal)
 }
 
 /** Applies retention, and makes the store as small as it can be. Saves go on meanwhile. */
@@ -71,7 +85,7 @@ async function enforceBudget(project: Project, nowMs: number, signal?: AbortSign
   const last = state.get()
   const checked = {
     at_ms: nowMs,
-    store_bytes: project.store.sizeBytes(),
+    store_bytes: project.store.sizeBytes() + conversationBytes(project),
     budget_mb: project.settings.values['retention.budget_mb'],
   }
   const earlier = last.budget_checked
@@ -79,10 +93,13 @@ async function enforceBudget(project: Project, nowMs: number, signal?: AbortSign
   if (earlier?.budget_mb === checked.budget_mb && nowMs - earlier.at_ms < HOUR_MS && !hasGrown) return
 
   const snapshots = project.store.snapshots()
-  const { thinned, evicted, excessBytes } = await applyBudget(project, nowMs)
+  const { thinned, evicted, turnsCutoffMs, excessBytes } = await applyBudget(project, nowMs)
+  const why = { because: 'did not fit the disk budget', compactInMs: 0, signal }
+  if (turnsCutoffMs > -Infinity) await removeTurns(project, judgeTurns(project, undefined, turnsCutoffMs), why)
+  if (thinned.length > 0) await holdBeforeRemoving(project, snapshots, signal)
   const beforeCommit = (): void => scheduleCompaction(project, 0)
   await thin(project, thinned, snapshots, { because: 'to fit the disk budget', beforeCommit, signal })
-  await remove(project, evicted, { because: 'did not fit the disk budget', compactInMs: 0 })
+  await remove(project, evicted, why)
   state.set({ ...state.get(), budget_checked: checked, excess_bytes: excessBytes })
   if (excessBytes > 0 && last.excess_bytes === 0) {
     const message = `Autosaves are ${formatBytes(excessBytes)} over the disk budget`
@@ -98,11 +115,12 @@ async function enforceBudget(project: Project, nowMs: number, signal?: AbortSign
 async function remove(
   project: Project,
   chosen: readonly Snapshot[],
-  why: { because: string; compactInMs: number },
+  why: { because: string; compactInMs: number; signal: AbortSignal | undefined },
 ): Promise<void> {
   // Skip a snapshot that still has a tag in the project's repository, or that tag would never be removed.
   const ids = new Set(chosen.filter(({ record }) => record.project_tag === null).map(({ metadata }) => metadata.id))
   if (ids.size === 0) return
+  await holdBeforeRemoving(project, chosen, why.signal)
   const count = await project.writes.run((lock) =>
     project.store.write(lock, (batch) => {
       // Check again under the lock: a snapshot may have been pinned or restored since it was chosen.

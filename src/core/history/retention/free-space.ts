@@ -3,10 +3,11 @@ import { DAY_MS, HOUR_MS } from '../../base/clock.ts'
 import type { StateValue, Stored } from '../../base/state/state-database.ts'
 import type { Project } from '../../content/project/project.ts'
 import { dropUnusedContent, hasTooManyPacks, mergeSmallPacks, type OnReplaced } from '../../content/store/compaction.ts'
-import { LARGE_OBJECT_BYTES } from '../../content/store/objects.ts'
+import { LARGE_OBJECT_BYTES, type Oid } from '../../content/store/objects.ts'
 import { roomForLargeData } from '../../content/store/room.ts'
 import { chooseForRoom } from './budget.ts'
 import { thin } from './thin.ts'
+import { contentSince, holdBeforeRemoving, holdTurnContent } from './turn-content.ts'
 
 // When the store is compacted, and what is done when its disk runs short. The caller holds the clean-up lock.
 
@@ -58,6 +59,7 @@ export async function compact(project: Project, signal?: AbortSignal, isThorough
     project.roots().some(({ backlog }) => backlog.totals().files > 0 && !backlog.lacksRoom)
   const { hasSpared } = await dropUnusedContent(project, {
     signal,
+    alsoUsed: await holdOrSpare(project, signal),
     isThorough,
     leastUnusedShare: mustErase || isThorough ? 0 : missingBytes(project) > 0 ? SHARE_WHEN_SHORT : undefined,
     // A pack that nothing uses yet may be from a save that was cut off, and that goes on the next morning.
@@ -71,6 +73,17 @@ export async function compact(project: Project, signal?: AbortSignal, isThorough
     ...(isDone && { compact_at_ms: null, must_erase: false }),
   })
   project.journal.changed()
+}
+
+/** On a full disk the ref cannot be written, and compaction must still make room. It then spares all that turns name. */
+async function holdOrSpare(project: Project, signal?: AbortSignal): Promise<() => Oid[]> {
+  try {
+    return await holdTurnContent(project, signal)
+  } catch (error) {
+    if (signal?.aborted) throw error
+    scheduleCompaction(project, HOUR_MS / 2)
+    return contentSince(project, 0)
+  }
 }
 
 /** Tells each scan cache whose content has all been kept, so that the next hook need not look up every id. */
@@ -123,6 +136,8 @@ export async function makeRoom(project: Project, signal?: AbortSignal): Promise<
     const snapshots = project.store.snapshots()
     const versions = wantedBytes > 0 ? await chooseForRoom(project, wantedBytes, signal) : []
     const beforeCommit = (): void => scheduleCompaction(project, 0)
+    // With no room for the ref, the compaction below spares what turns name.
+    if (versions.length > 0) await holdBeforeRemoving(project, snapshots, signal).catch(() => undefined)
     await thin(project, versions, snapshots, { because: 'because the disk is nearly full', beforeCommit, signal })
     if (versions.length > 0) bytesBefore = 0
     if (hasFailed || versions.length > 0) await compact(project, signal)

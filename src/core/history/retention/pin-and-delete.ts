@@ -11,6 +11,7 @@ import { wasInterrupted } from '../restore/intent.ts'
 import { compare, factsOf } from '../save/draft.ts'
 import { retireSurplus } from '../save/retention-policy.ts'
 import { scheduleCompaction } from './free-space.ts'
+import { releaseContentOf } from './turn-content.ts'
 
 /** Pins or unpins a snapshot. Pinning a checkpoint that fell off the list puts it back there. */
 export function setPinned(project: Project, root: Root, id: string, pinned: boolean): Promise<Metadata> {
@@ -48,6 +49,7 @@ export function deleteSnapshot(project: Project, root: Root, id: string): Promis
       )
     }
     await removeProjectTag(project, doomed)
+    releaseContentOf(project, owner, doomed)
     await project.store.write(lock, async (batch) => {
       for (const other of others) {
         // Undo must not fall through to an older restore.

@@ -8,6 +8,7 @@ import type { Snapshot } from '../../content/store/snapshot.ts'
 import { asRetired, expiredAutosaves, surplusCheckpoints } from '../save/retention-policy.ts'
 import { applyBudget } from './budget.ts'
 import { withoutCardSnapshots } from './clean-up.ts'
+import { judgeTurns, sequencesBefore } from './expire-turns.ts'
 import { expiredSnapshots } from './removed-worktrees.ts'
 
 /** What clean-up would additionally remove if a setting had this value. Null if nothing. */
@@ -26,14 +27,16 @@ export async function previewSetting(project: Project, name: string, input: unkn
     const deleted = then.deleted.difference(today.deleted)
     const unlisted = then.unlisted.difference(today.unlisted)
     const thinned = then.thinned - today.thinned
+    const turns = then.turns - today.turns
     const cut = {
+      ...(turns > 0 && { deleted_turns: turns }),
       ...(thinned > 0 && { deleted_versions: thinned }),
       deleted_checkpoints: deleted.intersection(then.listed).size,
       deleted_autosaves: deleted.difference(then.listed).size,
       unlisted_checkpoints: unlisted.difference(deleted).size,
       autosave_days: changed['retention.autosave_days'],
     }
-    return deleted.size + unlisted.size > 0 || thinned > 0 ? cut : null
+    return deleted.size + unlisted.size > 0 || thinned > 0 || turns > 0 ? cut : null
   } finally {
     lock.release()
   }
@@ -49,12 +52,15 @@ async function simulateCleanUp(project: Project, settings: Settings) {
     ...expiredSnapshots(project, root, settings),
     ...withoutCardSnapshots(project, expiredAutosaves(root.snapshots().map(afterRetiring), settings, nowMs)),
   ])
-  const { thinned, evicted } = await applyBudget(project, nowMs, settings, afterRetiring)
+  const { thinned, evicted, turnsCutoffMs } = await applyBudget(project, nowMs, settings, afterRetiring)
+  const turns = judgeTurns(project, settings, turnsCutoffMs)
+  const beforeTurns = sequencesBefore(turns.kept)
   const ids = (snapshots: readonly Snapshot[]): Set<string> => new Set(snapshots.map(({ metadata }) => metadata.id))
   return {
     listed: ids(project.store.snapshots().filter(({ metadata }) => metadata.kind === 'checkpoint')),
     unlisted: ids(surplus),
     thinned: thinned.length,
-    deleted: ids([...expired, ...evicted]),
+    turns: turns.expired.length,
+    deleted: ids([...expired, ...evicted].filter(({ record }) => !beforeTurns.has(record.sequence))),
   }
 }

@@ -14,7 +14,7 @@ export function expiresAtMs(
   { removedAtMs }: Root,
   settings = project.settings.values,
 ): number | null {
-  const days = Math.max(KEPT_DAYS, settings['retention.autosave_days'])
+  const days = Math.max(KEPT_DAYS, settings['retention.autosave_days'], settings['retention.turn_days'])
   return removedAtMs === null ? null : removedAtMs + days * DAY_MS
 }
 

@@ -72,7 +72,7 @@ export class Drafts {
       ...project.store.unreadable(),
       ...snapshots.flatMap(({ metadata, record }) => [metadata.id, record.former_id ?? '']),
     ]
-    this.#sequence = snapshots[0]?.record.sequence ?? 0
+    this.#sequence = project.store.lastSequence()
   }
 
   /** A new snapshot of `now`. */

@@ -25,6 +25,7 @@ import { isInPieces } from '../../content/store/pieces.ts'
 import type { Snapshot } from '../../content/store/snapshot.ts'
 import { PIECES_PREFIX } from '../../content/store/stored-names.ts'
 import { changesOfPath } from '../../content/turns/changes.ts'
+import { withPrompt } from '../../content/turns/turns.ts'
 import { writerOfRun, type Writer } from '../provenance/writer.ts'
 import { withCapture } from '../save/capture.ts'
 import { contentOf } from './file-content.ts'
@@ -177,7 +178,10 @@ export async function searchSnapshots(
   const found: Snapshot[] = []
   for (const snapshot of snapshots) {
     if (pacer.due) await pacer.pause()
-    const { id, reason, description, summary, command, task, stage, branch } = snapshot.metadata
+    const { id, reason, description, summary, command, task, stage, branch } = withPrompt(
+      project.turns,
+      snapshot.metadata,
+    )
     const text = [id, reason, description, summary, command, task, stage, branch].join('\n').toLowerCase()
     if (words.every((word) => text.includes(word) || pathsOf(snapshot).includes(word))) found.push(snapshot)
   }

@@ -23,9 +23,15 @@ export function RetentionSection(): ReactNode {
         unit="days"
       />
       <NumberRow
+        setting="retention.turn_days"
+        title="Keep prompts for"
+        description="Each can be undone for as long as it is kept."
+        unit="days"
+      />
+      <NumberRow
         setting="retention.budget_mb"
         title="Space for autosaves"
-        description="Beyond this, the oldest go first."
+        description="Prompts share it. Beyond this, the oldest go first."
         unit="MB"
       />
       <SwitchRow

@@ -13,13 +13,17 @@ export function StoreCheckButton({ label }: { readonly label: string }): ReactNo
   const { run, pending } = useAction(async () => {
     const outcome = await toOutcome(() => call('store.verify', { dir }))
     if (!outcome.ok) return showError(outcome.error)
-    const { ok, snapshots, damaged, repaired } = outcome.value
+    const { ok, snapshots, damaged, repaired, turn_damage } = outcome.value
     if (ok)
       return showToast({
         tone: 'success',
         title: `${counted(snapshots, 'snapshot')} read back whole`,
         body: repaired.join(' '),
       })
+    if (turn_damage && damaged.length === 0) {
+      const body = 'Checkpoints are whole. `belay verify` says more.'
+      return showToast({ tone: 'danger', title: turn_damage.message, body })
+    }
     const paths = [...new Set(damaged.flatMap((snapshot) => snapshot.paths))]
     const lost = paths.length > 0 ? `Lost from them: ${listed(paths)}. ` : ''
     const body = `${lost}A new checkpoint mends whatever is still in the project. \`belay verify --forget\` gives up on the rest.`
