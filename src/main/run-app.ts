@@ -37,8 +37,8 @@ export async function runApp(env: Environment): Promise<void> {
   })
   const started = Promise.withResolvers<RunningService>()
   const sample = async (): Promise<SampleProject> => {
-    const [module, { call }] = await Promise.all([import('./sample/sample-project.ts'), started.promise])
-    return new module.SampleProject(app.getPath('userData'), call, await loginEnv)
+    const [module, service] = await Promise.all([import('./sample/sample-project.ts'), started.promise])
+    return new module.SampleProject(app.getPath('userData'), service, await loginEnv)
   }
   const stopAnswering = answerCalls(window, started.promise, createDesktopHandlers(preferences, login, sample))
   let stopService: (() => Promise<void>) | null = null

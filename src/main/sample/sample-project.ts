@@ -8,7 +8,8 @@ import type { ApiCaller } from '../../shared/api.ts'
 import { SAMPLE_NAME, type SampleState } from '../../shared/desktop.ts'
 import { BelayError } from '../../shared/errors.ts'
 import type { ProjectSummary } from '../../shared/projects.ts'
-import { DATA_FILES, DISCOUNT_FILES, FIRST_FILES, type Files } from './sample-files.ts'
+import { DATA_FILES, FIRST_FILES, type Files } from './sample-files.ts'
+import { DISCOUNT_PROMPT, LATER_PROMPTS, playPrompt, type SampleHooks, type SamplePrompt } from './sample-prompts.ts'
 
 const COMMAND = 'rm -rf data'
 const AUTHOR = ['-c', 'user.name=Belay', '-c', 'user.email=belay@localhost']
@@ -17,11 +18,13 @@ const AUTHOR = ['-c', 'user.name=Belay', '-c', 'user.email=belay@localhost']
 export class SampleProject {
   readonly #dir: string
   readonly #call: ApiCaller
+  readonly #hooks: SampleHooks
   readonly #git: Git
 
-  constructor(appFolder: string, call: ApiCaller, env: Environment) {
+  constructor(appFolder: string, { call, hooks }: { call: ApiCaller; hooks: SampleHooks }, env: Environment) {
     this.#dir = path.join(appFolder, SAMPLE_NAME)
     this.#call = call
+    this.#hooks = hooks
     this.#git = new Git(env)
   }
 
@@ -102,8 +105,13 @@ export class SampleProject {
     await this.#call('tasks.add', { dir, id: 'tidy', title: 'Clear out old test data' })
     await this.#call('tasks.add', { dir, id: 'release', title: 'Release the shop', blocked_by: ['tidy'] })
     await this.#call('tasks.move', { dir, id: 'discounts', status: 'in_progress' })
-    this.#write(DISCOUNT_FILES)
+    await this.#play(DISCOUNT_PROMPT)
     await this.#call('tasks.move', { dir, id: 'discounts', status: 'completed' })
     await this.#call('checkpoints.create', { dir, description: 'Add discount codes' })
+    for (const prompt of LATER_PROMPTS) await this.#play(prompt)
+  }
+
+  #play(prompt: SamplePrompt): Promise<void> {
+    return playPrompt(this.#hooks, this.#dir, prompt, (files) => this.#write(files))
   }
 }

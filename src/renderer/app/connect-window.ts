@@ -76,7 +76,10 @@ export function connectWindow(): void {
     const dir = selectedRoot(state)
     if (dir === selectedRoot(before)) return
     // Ask for the timeline now, so that the worker answers while the rest of the page renders.
-    if (dir !== undefined && state.tab === 'timeline') prefetchQuery('checkpoints.list', { dir, all: true })
+    if (dir !== undefined && state.tab === 'timeline') {
+ prefetchQuery('timeline.overview', { dir })
+ prefetchQuery('timeline.snapshots', { dir, ids: [] })
+}
     closeDialog('connect')
     resetTimeline()
     resetDetail()

@@ -1,6 +1,7 @@
 import { useId, type ReactNode } from 'react'
 import type { ProjectSummary } from '../../shared/projects.ts'
 import { ConnectDialog } from '../features/agents/connect-dialog.tsx'
+import { selectFile, useDetail } from '../features/detail/detail-store.ts'
 import { CheckpointDialog } from '../features/projects/checkpoint-dialog.tsx'
 import { TimelinePage } from '../features/timeline/timeline-page.tsx'
 import { useDialogs, type DialogRequest } from '../stores/dialog-store.ts'
@@ -23,13 +24,18 @@ const GitHistoryDialog = onDemand(
 const ResumeDialog = onDemand(async () => (await import('../features/recovery/resume-dialog.tsx')).ResumeDialog)
 const SettingsPage = onDemand(async () => (await import('../features/settings/settings-page.tsx')).SettingsPage)
 
+function Timeline(): ReactNode {
+  const comparedId = useDetail((state) => state.comparison?.otherId)
+  return <TimelinePage detail={DetailPane} comparedId={comparedId} onSelectFile={selectFile} />
+}
+
 const TABS: readonly { readonly id: TabId; readonly label: string; readonly page: ReactNode }[] = [
   {
     id: 'timeline',
     label: 'Timeline',
     page: (
       <AfterPaint>
-        <TimelinePage detail={DetailPane} />
+        <Timeline />
       </AfterPaint>
     ),
   },

@@ -1,6 +1,7 @@
 import { BellRing, Plus, Search, SlidersHorizontal } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { Button } from 'react-aria-components'
+import { counted } from '../../shared/format.ts'
 import type { ProjectSummary } from '../../shared/projects.ts'
 import { pickProject } from '../features/add-project/add-project-store.ts'
 import { shortcutOf } from '../features/palette/run-command.ts'
@@ -74,7 +75,9 @@ function ProjectLink({
       <span className={styles.name}>{visible(project.name)}</span>
       <span className={styles.state} data-tone={tone}>
         <Icon />
-        {project.state === 'protected' && project.last_saved_at ? (
+        {project.state === 'protected' && project.agents_at_work ? (
+<span className={styles.saved}>{counted(project.agents_at_work, 'agent')} at work</span>
+) : project.state === 'protected' && project.last_saved_at ? (
           <span className={styles.saved}>
             Saved <Time at={project.last_saved_at} />
           </span>

@@ -50,9 +50,18 @@ export function prefetchQuery<Name extends MethodName>(name: Name, input: Method
   setTimeout(release, KEEP_EARLY_MS)
 }
 
+const refreshers = new Set<() => Promise<void>>()
+
+/** Has `refreshQueries` also refresh something that fetches for itself. Returns the function that ends that. */
+export function onRefresh(refresh: () => Promise<void>): () => void {
+  refreshers.add(refresh)
+  return () => void refreshers.delete(refresh)
+}
+
 /** Asks again for everything that is on screen. */
 export async function refreshQueries(): Promise<void> {
-  await Promise.all([...entries.values()].filter(({ fixed }) => !fixed).map(({ query }) => query.refresh()))
+  const live = [...entries.values()].filter(({ fixed }) => !fixed).map(({ query }) => query.refresh)
+  await Promise.all([...refreshers, ...live].map((refresh) => refresh()))
 }
 
 /** A method's answer, kept up to date and shared by every component that asks the same thing. */

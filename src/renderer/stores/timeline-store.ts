@@ -1,5 +1,5 @@
 import { create } from 'zustand'
-import type { Trigger } from '../../shared/snapshots.ts'
+import type { TimelineFilter } from '../../shared/timeline.ts'
 import { selectProject, showTab } from './projects-store.ts'
 
 /** The id of the files as they are now, here and in the API. */
@@ -26,8 +26,8 @@ interface TimelineState {
   /** A row's id: see `selectionOf`. Null until the user, or the first list, has chosen. */
   readonly selectedId: string | null
   readonly search: string
-  readonly trigger: Trigger | 'all'
-  /** The runs of autosaves that the user opened or closed. */
+  readonly filter: TimelineFilter
+  /** The folds that the user opened or closed. */
   readonly folds: Readonly<Record<string, boolean>>
   /** Goes up whenever the list should scroll to its selection. */
   readonly reveals: number
@@ -36,7 +36,7 @@ interface TimelineState {
 export const useTimeline = create<TimelineState>(() => ({
   selectedId: null,
   search: '',
-  trigger: 'all',
+  filter: 'all',
   folds: {},
   reveals: 0,
 }))
@@ -53,12 +53,12 @@ export function setSearch(search: string): void {
   useTimeline.setState({ search })
 }
 
-export function setTrigger(trigger: TimelineState['trigger']): void {
-  useTimeline.setState({ trigger })
+export function setFilter(filter: TimelineFilter): void {
+  useTimeline.setState({ filter })
 }
 
 export function clearFilters(): void {
-  useTimeline.setState({ search: '', trigger: 'all' })
+  useTimeline.setState({ search: '', filter: 'all' })
 }
 
 export function setFold(key: string, open: boolean): void {
@@ -67,7 +67,7 @@ export function setFold(key: string, open: boolean): void {
 
 /** Selects a snapshot from outside the list, and clears whatever would hide it. */
 export function revealSnapshot(selectedId: string): void {
-  useTimeline.setState(({ reveals }) => ({ selectedId, search: '', trigger: 'all', folds: {}, reveals: reveals + 1 }))
+  useTimeline.setState(({ reveals }) => ({ selectedId, search: '', filter: 'all', folds: {}, reveals: reveals + 1 }))
 }
 
 export function revealTurn(id: string): void {

@@ -31,7 +31,9 @@ interface VirtualListProps<Row extends ListRow> {
   /** A click or a key has reached the row. */
   readonly onReach?: (row: Row) => void
   /** A click, Enter or Space. */
-  readonly onPress?: (row: Row) => void
+  readonly onPress?: (row: Row, event: KeyboardEvent | MouseEvent) => void
+  /** Called after each render, with the rows that it drew. */
+  readonly onDrawn?: ((rows: readonly Row[]) => void) | undefined
   readonly children: (row: Row) => ReactNode
 }
 
@@ -75,6 +77,7 @@ export function VirtualList<Row extends ListRow>(props: VirtualListProps<Row>): 
   virtualizer.shouldAdjustScrollPositionOnItemSizeChange = () => false
   const drawn = virtualizer.getVirtualItems()
 
+  useEffect(() => props.onDrawn?.(drawn.flatMap(({ index }) => rows[index] ?? [])))
   useLayoutEffect(() => {
     if (cursor.moves + cursor.reveals > 0)
       list.current?.querySelector('[data-active]')?.scrollIntoView({ block: 'nearest' })
@@ -110,11 +113,11 @@ export function VirtualList<Row extends ListRow>(props: VirtualListProps<Row>): 
     return row
   }
 
-  function press(index: number, { shiftKey }: KeyboardEvent | MouseEvent): void {
+  function press(index: number, event: KeyboardEvent | MouseEvent): void {
     const row = reach(index)
     if (!row) return
-    onPress?.(row)
-    tick(index, shiftKey)
+    onPress?.(row, event)
+    tick(index, event.shiftKey)
   }
 
   function onKeyDown(event: KeyboardEvent): void {

@@ -1,101 +1,122 @@
-import { GitBranch, ListFilter, SearchX } from 'lucide-react'
-import { useEffect, useMemo, useState, type ComponentType, type ReactNode } from 'react'
+import { GitBranch, ListFilter } from 'lucide-react'
+import { useEffect, useState, type ComponentType, type ReactNode } from 'react'
+import { useStore } from 'zustand'
+import { AGENT_NAMES } from '../../../shared/agents.ts'
 import { TRIGGERS, type Metadata, type Trigger } from '../../../shared/snapshots.ts'
+import type { TimelineEntry, TimelineFilter, TimelineOverview } from '../../../shared/timeline.ts'
 import { useQuery } from '../../service/use-query.ts'
 import { useDir, useProject } from '../../stores/project-scope.tsx'
 import { selectProject } from '../../stores/projects-store.ts'
-import { clearFilters, NOW, selectSnapshot, setSearch, setTrigger, useTimeline } from '../../stores/timeline-store.ts'
-import { ErrorBanner } from '../../ui/banner.tsx'
-import { Button } from '../../ui/button.tsx'
+import { NOW, selectionOf, selectSnapshot, setFilter, setSearch, useTimeline } from '../../stores/timeline-store.ts'
 import { SearchField } from '../../ui/fields.tsx'
 import { Picker, type PickerOption } from '../../ui/menus.tsx'
 import { AfterPaint } from '../../ui/on-demand.tsx'
-import { EmptyState, Pending } from '../../ui/states.tsx'
+import { Pending } from '../../ui/states.tsx'
 import { folderName, visible } from '../../ui/visible.ts'
+import { PagedList, useTimelinePages } from './paged-list.tsx'
+import { SearchResults } from './search-results.tsx'
+import { hasOpenLoss } from './snapshot-facts.ts'
 import { StripChart } from './strip-chart.tsx'
-import { TimelineList } from './timeline-list.tsx'
+import { idOf } from './timeline-rows.ts'
 import styles from './timeline.module.css'
 
 export interface SelectionProps {
-  /** Every snapshot of the root, newest first. */
+  /** The root's recent snapshots, with the selected one and the one that it is compared with. Newest first. */
   readonly snapshots: readonly Metadata[]
   readonly selectedId: string
 }
 
-export function TimelinePage({ detail: Detail }: { readonly detail: ComponentType<SelectionProps> }): ReactNode {
-  const list = useQuery('checkpoints.list', { dir: useDir(), all: true })
+interface TimelinePageProps {
+  readonly detail: ComponentType<SelectionProps>
+  /** The snapshot that the details compare the selection with. */
+  readonly comparedId: string | undefined
+  readonly onSelectFile: (path: string) => void
+}
+
+/** A prompt that changed files, or a checkpoint that is no mere part of one. */
+function isWorthOpening(entry: TimelineEntry): boolean {
+  if (entry.kind !== 'snapshot') return entry.kind === 'turn' && entry.turn.files_changed > 0
+  return entry.snapshot.kind === 'checkpoint' && (entry.turn_id === null || hasOpenLoss(entry.snapshot))
+}
+
+export function TimelinePage({ detail: Detail, comparedId, onSelectFile }: TimelinePageProps): ReactNode {
+  const dir = useDir()
   const chosenId = useTimeline((state) => state.selectedId)
-  const snapshots = list.value
-  const newestId = snapshots?.find(({ kind }) => kind === 'checkpoint')?.id
+  const filter = useTimeline((state) => state.filter)
+  const typed = useTimeline((state) => state.search.trim())
+  const settled = useDebounced(typed, 150)
+  const search = typed === '' ? '' : settled
+  const pages = useTimelinePages(filter)
+  const entries = useStore(pages.store, (state) => state.entries)
+  const overview = useQuery('timeline.overview', { dir })
+  const chosenSnapshot = chosenId !== null && selectionOf(chosenId).kind === 'snapshot' ? chosenId : undefined
+  const ids = [chosenSnapshot, comparedId].filter((id) => id !== undefined)
+  const recent = useQuery('timeline.snapshots', { dir, ids }, { keepPrevious: true })
+  const snapshots = recent.value?.snapshots
+
+  const first = entries?.find(isWorthOpening)
+  const firstId = first ? idOf(first) : entries && snapshots?.find(({ kind }) => kind === 'checkpoint')?.id
   // Store the first selection, so that a later checkpoint does not replace the one being read.
   useEffect(() => {
-    if (chosenId === null && newestId !== undefined) selectSnapshot(newestId)
-  }, [chosenId, newestId])
+    if (chosenId === null && firstId !== undefined) selectSnapshot(firstId)
+  }, [chosenId, firstId])
 
-  if (!snapshots) return <Pending query={list} label="Loading the timeline…" />
-  const selectedId = chosenId ?? newestId ?? NOW
+  if (!snapshots) return <Pending query={recent} label="Loading the timeline…" />
+  if (!overview.value) return <Pending query={overview} label="Loading the timeline…" />
+  const hasTurns = overview.value.agents.length > 0
+  const selectedId = chosenId ?? firstId ?? NOW
+  const selected = snapshots.find(({ id }) => id === selectedId)
+  // A snapshot that is still being fetched must not pass for deleted.
+  const isFetching = chosenSnapshot !== undefined && selectedId !== NOW && !selected && !recent.value?.ids.includes(selectedId)
   return (
     <div className={styles.page}>
-      <div className={styles.pane}>
+      <div className={styles.pane} data-turns={hasTurns}>
         <div className={styles.top}>
-          {list.error && <ErrorBanner error={list.error} actions={<Button onPress={list.retry}>Try again</Button>} />}
-          <TimelineFilters snapshots={snapshots} />
-          <StripChart snapshots={snapshots} selectedId={selectedId} />
+          <TimelineFilters overview={overview.value} />
+          {!hasTurns && <StripChart snapshots={snapshots} selectedId={selectedId} />}
         </div>
-        <Matches snapshots={snapshots} selectedId={selectedId} />
+        {search ? (
+          <SearchResults {...{ search, filter, hasTurns, selectedId, onSelectFile }} />
+        ) : (
+          <PagedList pages={pages} filtered={filter !== 'all'} selectedId={selectedId} selectedAt={selected?.timestamp} />
+        )}
       </div>
       <AfterPaint>
-        <Detail snapshots={snapshots} selectedId={selectedId} />
+        {isFetching ? (
+          <Pending query={recent} label="Loading…" />
+        ) : (
+          (chosenId !== null || entries) && <Detail snapshots={snapshots} selectedId={selectedId} />
+        )}
       </AfterPaint>
     </div>
   )
 }
 
-function Matches({ snapshots, selectedId }: SelectionProps): ReactNode {
-  const dir = useDir()
-  const trigger = useTimeline((state) => state.trigger)
-  const typed = useTimeline((state) => state.search.trim())
-  const settled = useDebounced(typed, 150)
-  const search = typed === '' ? '' : settled
-  const found = useQuery('checkpoints.list', search ? { dir, all: true, search } : { dir, all: true }, {
-    keepPrevious: true,
-  })
-  const source = search ? found.value : snapshots
-  const matches = useMemo(
-    () => source?.filter((snapshot) => trigger === 'all' || snapshot.trigger === trigger),
-    [source, trigger],
-  )
-  const filtered = search !== '' || trigger !== 'all'
-
-  if (!matches) return <Pending query={found} label="Searching…" />
-  if (filtered && matches.length === 0) {
-    return (
-      <EmptyState
-        icon={SearchX}
-        title="Nothing matches"
-        action={<Button onPress={clearFilters}>Show everything</Button>}
-      >
-        Search looks at reasons, stages and the paths of changed files.
-      </EmptyState>
-    )
-  }
-  return <TimelineList snapshots={matches} selectedId={selectedId} filtered={filtered} />
-}
-
-function TimelineFilters({ snapshots }: { readonly snapshots: readonly Metadata[] }): ReactNode {
+function TimelineFilters({ overview: { agents, triggers } }: { readonly overview: TimelineOverview }): ReactNode {
   const search = useTimeline((state) => state.search)
-  const trigger = useTimeline((state) => state.trigger)
-  const options: PickerOption<Trigger | 'all'>[] = [{ value: 'all', label: 'All' }]
+  const filter = useTimeline((state) => state.filter)
+  const hasTurns = agents.length > 0
+  const options: PickerOption<TimelineFilter>[] = hasTurns
+    ? [
+        { value: 'all', label: 'Everyone' },
+        ...agents.map((value) => ({ value, label: AGENT_NAMES[value] })),
+        { value: 'outside', label: 'Outside any agent' },
+        { value: 'checkpoints', label: 'Checkpoints' },
+      ]
+    : [{ value: 'all', label: 'All' }]
   for (const value of Object.keys(TRIGGERS) as Trigger[]) {
-    const count = snapshots.filter((snapshot) => snapshot.trigger === value).length
-    if (count > 0 || value === trigger) options.push({ value, label: TRIGGERS[value].label, note: String(count) })
+    const count = triggers[value] ?? 0
+    if (count > 0 || value === filter) options.push({ value, label: TRIGGERS[value].label, note: String(count) })
   }
+  const [searchLabel, filterLabel] = hasTurns
+    ? ['Search prompts, files and code', 'Filter the timeline']
+    : ['Search text or files', 'Filter by trigger']
   return (
     <>
       <WorktreePicker />
       <div className={styles.filters}>
-        <SearchField label="Search text or files" value={search} onChange={setSearch} />
-        <Picker label="Filter by trigger" icon={ListFilter} value={trigger} options={options} onChange={setTrigger} />
+        <SearchField label={searchLabel} value={search} onChange={setSearch} />
+        <Picker label={filterLabel} icon={ListFilter} value={filter} options={options} onChange={setFilter} />
       </div>
     </>
   )
