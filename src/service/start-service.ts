@@ -19,6 +19,8 @@ export interface RunningService {
   /** Typed for Belay's own calls. Anything else may be passed on too: it is checked against the table. */
   readonly call: ApiCaller & ((name: unknown, input: unknown) => Promise<unknown>)
   readonly subscribe: (listener: (event: ServiceEvent) => void) => () => void
+  /** For hook events that arise in this process, as the sample project's do. */
+  readonly hooks: Pick<Service['hooks'], 'answer'>
   /** Resolves once every project is watched. */
   readonly ready: Promise<void>
   readonly close: () => Promise<void>
@@ -108,6 +110,7 @@ export async function startService({
   return {
     call: ((name: unknown, input: unknown) => service.call(name, input, OWN_ORIGIN)) as RunningService['call'],
     subscribe: (listener) => service.subscribe(listener),
+    hooks: service.hooks,
     ready: service.openAll(),
     close: () => (closing ??= close()),
   }

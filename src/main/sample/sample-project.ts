@@ -4,12 +4,13 @@ import path from 'node:path'
 import { removeTree } from '../../core/base/files/remove.ts'
 import { Git } from '../../core/base/git/git.ts'
 import type { Environment } from '../../core/base/home.ts'
+import type { RunningService } from '../../service/start-service.ts'
 import type { ApiCaller } from '../../shared/api.ts'
 import { SAMPLE_NAME, type SampleState } from '../../shared/desktop.ts'
 import { BelayError } from '../../shared/errors.ts'
 import type { ProjectSummary } from '../../shared/projects.ts'
 import { DATA_FILES, FIRST_FILES, type Files } from './sample-files.ts'
-import { DISCOUNT_PROMPT, LATER_PROMPTS, playPrompt, type SampleHooks, type SamplePrompt } from './sample-prompts.ts'
+import { DISCOUNT_PROMPT, LATER_PROMPTS, playPrompt, type SamplePrompt } from './sample-prompts.ts'
 
 const COMMAND = 'rm -rf data'
 const AUTHOR = ['-c', 'user.name=Belay', '-c', 'user.email=belay@localhost']
@@ -18,10 +19,10 @@ const AUTHOR = ['-c', 'user.name=Belay', '-c', 'user.email=belay@localhost']
 export class SampleProject {
   readonly #dir: string
   readonly #call: ApiCaller
-  readonly #hooks: SampleHooks
+  readonly #hooks: RunningService['hooks']
   readonly #git: Git
 
-  constructor(appFolder: string, { call, hooks }: { call: ApiCaller; hooks: SampleHooks }, env: Environment) {
+  constructor(appFolder: string, { call, hooks }: RunningService, env: Environment) {
     this.#dir = path.join(appFolder, SAMPLE_NAME)
     this.#call = call
     this.#hooks = hooks

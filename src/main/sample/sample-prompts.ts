@@ -1,9 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import path from 'node:path'
-import type { HookHandler } from '../../service/hooks/hook-handler.ts'
+import type { RunningService } from '../../service/start-service.ts'
 import { DISCOUNT_FILES, type Files } from './sample-files.ts'
-
-export type SampleHooks = Pick<HookHandler, 'answer'>
 
 export interface SamplePrompt {
   readonly agent: 'claude' | 'gemini'
@@ -53,7 +51,7 @@ test('the subtotal counts every item', () => {
 
 /** Sends the hook events that an agent would, so that the prompt is recorded, and can be undone, like any other. */
 export async function playPrompt(
-  hooks: SampleHooks,
+  hooks: RunningService['hooks'],
   dir: string,
   { agent, prompt, reply, files }: SamplePrompt,
   write: (files: Files) => void,

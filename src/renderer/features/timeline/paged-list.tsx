@@ -47,7 +47,7 @@ export function PagedList({ pages, filtered, selectedId, selectedAt }: PagedList
   useFollowSelection(pages, { filtered, selectedId, selectedAt })
 
   const retry = (): void => void pages.refresh()
-  if (!entries) return <Pending query={{ value: undefined, error, retry }} label="Loading the timeline…" />
+  if (!entries) return <Pending query={{ error, retry }} label="Loading the timeline…" />
   if (lines.length === 0 && !hasMore) return <NothingMatches />
   const onDrawn = (drawn: readonly Line[]): void => {
     void pages.show(drawn.flatMap(entryOf))

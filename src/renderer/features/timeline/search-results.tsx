@@ -1,6 +1,7 @@
 import { useState, type ReactNode } from 'react'
 import type { Agent } from '../../../shared/agents.ts'
 import { LONGEST_SEARCH_CHARACTERS, type FoundVersion } from '../../../shared/authorship.ts'
+import { counted } from '../../../shared/format.ts'
 import type { Metadata } from '../../../shared/snapshots.ts'
 import type { TimelineFilter } from '../../../shared/timeline.ts'
 import { useQuery } from '../../service/use-query.ts'
@@ -20,15 +21,17 @@ interface SearchResultsProps {
   readonly onSelectFile: (path: string) => void
 }
 
+const MOST_MATCHES = 50
+
 /** What the details show for a version: the prompt that made the change, or else the snapshot with the text. */
-const targetOf = ({ turn, snapshot_id }: FoundVersion): string => (turn === null ? snapshot_id : turnRowId(turn))
+const targetOf = ({ turn, snapshot_id }: FoundVersion): string | null => (turn === null ? snapshot_id : turnRowId(turn))
 
 export function SearchResults({ search, filter, hasTurns, selectedId, onSelectFile }: SearchResultsProps): ReactNode {
   const dir = useDir()
   const all = !hasTurns || filter === 'autosave'
   const saved = useQuery('checkpoints.list', { dir, all, search }, { keepPrevious: true })
   const text = search.slice(0, LONGEST_SEARCH_CHARACTERS)
-  const found = useQuery('history.search', { dir, text }, { keepPrevious: true })
+  const found = useQuery('history.search', { dir, text, limit: MOST_MATCHES }, { keepPrevious: true })
   const [chosen, setChosen] = useState<{ readonly id: string; readonly target: string } | null>(null)
 
   const isBy = (agent: Agent | null): boolean => filter === 'all' || filter === agent
@@ -52,7 +55,7 @@ export function SearchResults({ search, filter, hasTurns, selectedId, onSelectFi
   ]
 
   function select(row: TimelineRow): void {
-    const target = row.kind === 'version' ? targetOf(row.version) : row.id
+    const target = row.kind === 'version' ? (targetOf(row.version) ?? selectedId) : row.id
     setChosen({ id: row.id, target })
     selectSnapshot(target)
     if (row.kind === 'version') onSelectFile(row.version.path)
@@ -61,7 +64,13 @@ export function SearchResults({ search, filter, hasTurns, selectedId, onSelectFi
   if (lines.length === 0) {
     if (!saved.value) return <Pending query={saved} label="Searching…" />
     if (!found.value) return <Pending query={found} label="Searching…" />
-    return <NothingMatches>Search looks at prompts, checkpoints, paths and every saved version of your files.</NothingMatches>
+    const { unread } = found.value
+    return (
+      <NothingMatches>
+        Search looks at prompts, checkpoints, paths and the saved versions of your files.
+        {unread > 0 && ` It left out ${counted(unread, 'version')} that it could not search.`}
+      </NothingMatches>
+    )
   }
   const error = found.error ?? saved.error
   return (

@@ -54,7 +54,7 @@ export function TimelineList({ lines, selectedId, onSelect, onDrawn }: TimelineL
 
 /** Each action opens a plan. Nothing changes until the user accepts that. */
 function runAction(dir: string, row: Line['shows']): void {
-  if (row.kind === 'version' && row.version.change === 'removed')
+  if (row.kind === 'version' && row.version.change === 'removed' && row.version.snapshot_id !== null)
     openRestore({ dir, request: { action: 'restore', id: row.version.snapshot_id, paths: [row.version.path] } })
   if (row.kind !== 'entry') return
   const { entry } = row

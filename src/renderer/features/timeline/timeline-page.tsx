@@ -44,7 +44,7 @@ export function TimelinePage({ detail: Detail, comparedId, onSelectFile }: Timel
   const chosenId = useTimeline((state) => state.selectedId)
   const filter = useTimeline((state) => state.filter)
   const typed = useTimeline((state) => state.search.trim())
-  const settled = useDebounced(typed, 150)
+  const settled = useDebounced(typed, 200)
   const search = typed === '' ? '' : settled
   const pages = useTimelinePages(filter)
   const entries = useStore(pages.store, (state) => state.entries)

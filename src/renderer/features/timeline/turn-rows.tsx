@@ -136,7 +136,7 @@ export function VersionRow({ version }: { readonly version: FoundVersion }): Rea
           {author.kind === 'outside' ? 'Outside any agent' : visible(prompt?.slice(0, 200).replace(/\s+/g, ' ') ?? '')}
         </span>
       </div>
-      {isRemoved && <RowAction>Bring the file back as it was…</RowAction>}
+      {isRemoved && version.snapshot_id !== null && <RowAction>Bring the file back as it was…</RowAction>}
     </div>
   )
 }
