@@ -11,7 +11,6 @@ import { Button } from '../../ui/button.tsx'
 import { Sentence } from '../../ui/text.tsx'
 import { attempt } from '../../ui/toasts.tsx'
 import type { Tone } from '../../ui/tone.ts'
-import { hasOpenLoss } from '../timeline/snapshot-facts.ts'
 
 function snapshotTone({ state, recoverable, unrecoverable }: LossSummary): Tone {
   if (state === 'open') return 'danger'
@@ -53,9 +52,8 @@ export function OpenLossBanner(): ReactNode {
   const isMissing = useProject().roots.some(({ path, missing }) => path === dir && missing)
   const isTimeline = useProjects((state) => state.tab === 'timeline')
   const selectedId = useTimeline((state) => state.selectedId)
-  const checkpoints = useQuery('checkpoints.list', { dir, all: true }).value
-  const id = checkpoints?.find((snapshot) => snapshot.loss?.alarming && hasOpenLoss(snapshot))?.id
+  const id = useQuery('timeline.overview', { dir }).value?.open_loss_id
   // A missing folder has a banner of its own, and so has the checkpoint that the timeline shows.
-  if (id === undefined || isMissing || (isTimeline && (selectedId ?? id) === id)) return null
+  if (!id || isMissing || (isTimeline && (selectedId ?? id) === id)) return null
   return <LossBanner id={id} lead="" />
 }
