@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import type { StatementSync } from 'node:sqlite'
 import { BelayError, toReport } from '../../../shared/errors.ts'
 import { eraseDeleted, inTransaction, isCorrupt, openDatabase, type OpenedDatabase } from '../../base/state/sqlite.ts'
+import { TIMELINE_INDEXES } from './timeline-indexes.ts'
 
 export const TURNS_FILE = 'turns.db'
 
@@ -117,6 +118,6 @@ export class TurnDatabase {
   }
 
   #open(): OpenedDatabase {
-    return (this.#opened ??= openDatabase(this.#file, SCHEMA))
+    return (this.#opened ??= openDatabase(this.#file, SCHEMA + TIMELINE_INDEXES))
   }
 }
