@@ -80,7 +80,8 @@ test('older pages load on the way down, and for a checkpoint that is chosen else
   const { page } = app
   const dir = sandbox.project('shop', { 'a.txt': 'a\n' })
   await addProject(app, dir)
-  for (let count = 1; count <= 90; count++) await app.call('checkpoints.create', { dir, description: `Draft ${count}.` })
+  for (let count = 1; count <= 90; count++)
+    await app.call('checkpoints.create', { dir, description: `Draft ${count}.` })
   await app.restart()
 
   await expect(timelineRow(app.page, 'Draft 90.')).toHaveAttribute('aria-setsize', '41')

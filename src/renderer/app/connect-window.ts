@@ -77,9 +77,9 @@ export function connectWindow(): void {
     if (dir === selectedRoot(before)) return
     // Ask for the timeline now, so that the worker answers while the rest of the page renders.
     if (dir !== undefined && state.tab === 'timeline') {
- prefetchQuery('timeline.overview', { dir })
- prefetchQuery('timeline.snapshots', { dir, ids: [] })
-}
+      prefetchQuery('timeline.overview', { dir })
+      prefetchQuery('timeline.snapshots', { dir, ids: [] })
+    }
     closeDialog('connect')
     resetTimeline()
     resetDetail()

@@ -76,8 +76,8 @@ function ProjectLink({
       <span className={styles.state} data-tone={tone}>
         <Icon />
         {project.state === 'protected' && project.agents_at_work ? (
-<span className={styles.saved}>{counted(project.agents_at_work, 'agent')} at work</span>
-) : project.state === 'protected' && project.last_saved_at ? (
+          <span className={styles.saved}>{counted(project.agents_at_work, 'agent')} at work</span>
+        ) : project.state === 'protected' && project.last_saved_at ? (
           <span className={styles.saved}>
             Saved <Time at={project.last_saved_at} />
           </span>

@@ -68,7 +68,7 @@ test('pages of any size add up to the whole, and keep their places as history gr
   expect(whole).toHaveLength(10)
   for (const limit of [1, 3, 10]) {
     const names = []
-    for (let from; from !== null; ) {
+    for (let from; from !== null;) {
       const { entries, next } = await engine.call('timeline.page', { limit, from })
       names.push(...entries.map(nameOf))
       from = next

@@ -17,7 +17,10 @@ import { buildTimeline, idOf, timeOf } from './timeline-rows.ts'
 
 export function useTimelinePages(filter: TimelineFilter): TimelinePages {
   const dir = useDir()
-  const pages = useMemo(() => createTimelinePages((range) => call('timeline.page', { dir, filter, ...range })), [dir, filter])
+  const pages = useMemo(
+    () => createTimelinePages((range) => call('timeline.page', { dir, filter, ...range })),
+    [dir, filter],
+  )
   useEffect(() => {
     void pages.refresh()
     return onRefresh(pages.refresh)
@@ -67,7 +70,10 @@ function entryOf({ shows }: Line): readonly TimelineEntry[] {
 }
 
 /** Loads pages down to a selection that was made elsewhere, and keeps a group of outside changes selected as it grows. */
-function useFollowSelection(pages: TimelinePages, { filtered, selectedId, selectedAt }: Omit<PagedListProps, 'pages'>): void {
+function useFollowSelection(
+  pages: TimelinePages,
+  { filtered, selectedId, selectedAt }: Omit<PagedListProps, 'pages'>,
+): void {
   const { entries, hasMore, error } = useStore(pages.store)
   const sought = useRef<string | null>(null)
   useEffect(() => {

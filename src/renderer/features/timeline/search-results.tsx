@@ -41,7 +41,11 @@ export function SearchResults({ search, filter, hasTurns, selectedId, onSelectFi
   const versions = found.value?.versions.filter(({ author }) => isBy(author.agent) || filter === author.kind) ?? []
   const newest = found.value?.more ? ' (the newest matches)' : ''
   const lines = [
-    ...section('prompts', `Prompts${newest}`, turns.map((turn) => rowOf({ kind: 'turn', turn }))),
+    ...section(
+      'prompts',
+      `Prompts${newest}`,
+      turns.map((turn) => rowOf({ kind: 'turn', turn })),
+    ),
     ...section(
       'code',
       `Code${newest}`,
@@ -51,7 +55,11 @@ export function SearchResults({ search, filter, hasTurns, selectedId, onSelectFi
         version,
       })),
     ),
-    ...section('checkpoints', 'Checkpoints', (saved.value ?? []).filter(isShown).map((each) => rowOf(snapshotEntry(each)))),
+    ...section(
+      'checkpoints',
+      'Checkpoints',
+      (saved.value ?? []).filter(isShown).map((each) => rowOf(snapshotEntry(each))),
+    ),
   ]
 
   function select(row: TimelineRow): void {
@@ -76,7 +84,11 @@ export function SearchResults({ search, filter, hasTurns, selectedId, onSelectFi
   return (
     <>
       {error && <ErrorBanner error={error} />}
-      <TimelineList lines={lines} selectedId={chosen?.target === selectedId ? chosen.id : selectedId} onSelect={select} />
+      <TimelineList
+        lines={lines}
+        selectedId={chosen?.target === selectedId ? chosen.id : selectedId}
+        onSelect={select}
+      />
     </>
   )
 }

@@ -64,7 +64,9 @@ function runAction(dir: string, row: Line['shows']): void {
 
 /** A heading and its rows, or nothing if there are none. */
 export function section(id: string, title: ReactNode, rows: readonly TimelineRow[]): Line[] {
-  return rows.length === 0 ? [] : [{ id, height: HEIGHTS.heading, shows: { kind: 'heading', title } }, ...rows.map(lineOf)]
+  return rows.length === 0
+    ? []
+    : [{ id, height: HEIGHTS.heading, shows: { kind: 'heading', title } }, ...rows.map(lineOf)]
 }
 
 function lineOf(shows: TimelineRow): Line {
@@ -74,7 +76,8 @@ function lineOf(shows: TimelineRow): Line {
     return { id, shows, height: HEIGHTS.entry, text }
   }
   const { length } = shows.entries
-  const text = shows.of === 'autosaves' ? counted(length, 'autosave') : `${counted(length, 'prompt')} that changed nothing`
+  const text =
+    shows.of === 'autosaves' ? counted(length, 'autosave') : `${counted(length, 'prompt')} that changed nothing`
   return { id, shows, height: HEIGHTS.fold, text, label: `${shows.open ? 'Hide' : 'Show'} ${text}` }
 }
 

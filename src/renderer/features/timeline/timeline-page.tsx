@@ -67,7 +67,8 @@ export function TimelinePage({ detail: Detail, comparedId, onSelectFile }: Timel
   const selectedId = chosenId ?? firstId ?? NOW
   const selected = snapshots.find(({ id }) => id === selectedId)
   // A snapshot that is still being fetched must not pass for deleted.
-  const isFetching = chosenSnapshot !== undefined && selectedId !== NOW && !selected && !recent.value?.ids.includes(selectedId)
+  const isFetching =
+    chosenSnapshot !== undefined && selectedId !== NOW && !selected && !recent.value?.ids.includes(selectedId)
   return (
     <div className={styles.page}>
       <div className={styles.pane} data-turns={hasTurns}>
@@ -78,7 +79,12 @@ export function TimelinePage({ detail: Detail, comparedId, onSelectFile }: Timel
         {search ? (
           <SearchResults {...{ search, filter, hasTurns, selectedId, onSelectFile }} />
         ) : (
-          <PagedList pages={pages} filtered={filter !== 'all'} selectedId={selectedId} selectedAt={selected?.timestamp} />
+          <PagedList
+            pages={pages}
+            filtered={filter !== 'all'}
+            selectedId={selectedId}
+            selectedAt={selected?.timestamp}
+          />
         )}
       </div>
       <AfterPaint>

@@ -30,7 +30,13 @@ interface Page extends TimelinePage {
   isInView: boolean
 }
 
-const unfetched = (from: TimelineCursor | null): Page => ({ from, entries: [], next: null, isStale: true, isInView: true })
+const unfetched = (from: TimelineCursor | null): Page => ({
+  from,
+  entries: [],
+  next: null,
+  isStale: true,
+  isInView: true,
+})
 
 /** Holds the pages that have been scrolled to. One request is in flight at a time, so that they always fit together. */
 export function createTimelinePages(fetch: (range: PageRange) => Promise<TimelinePage>): TimelinePages {
@@ -79,7 +85,8 @@ export function createTimelinePages(fetch: (range: PageRange) => Promise<Timelin
     },
     show: async (entries) => {
       const shown = new Set(entries)
-      for (const page of pages) page.isInView = page.entries.length === 0 || page.entries.some((each) => shown.has(each))
+      for (const page of pages)
+        page.isInView = page.entries.length === 0 || page.entries.some((each) => shown.has(each))
       if (pages.some(({ isStale, isInView }) => isStale && isInView)) await enqueue()
     },
     loadMore: () => {

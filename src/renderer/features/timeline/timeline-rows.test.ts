@@ -11,9 +11,10 @@ const at = (id: string, day: number) =>
 const snapshots = [at('a3', 9), at('c2', 9), at('a2', 9), at('a1', 8), at('c1', 8)]
 const layout = { todayMs: new Date(2030, 0, 9).getTime(), filtered: false, folds: {}, selectedId: 'now' }
 const outline = (list: Metadata[], changes = {}) =>
-  buildTimeline(list.map((each) => ('timestamp' in each ? snapshotEntry(each) : each)), { ...layout, ...changes }).map(({ rows }) =>
-    rows.map((row) => (row.kind === 'fold' ? `(${row.entries.length})` : row.id)).join(' '),
-  )
+  buildTimeline(
+    list.map((each) => ('timestamp' in each ? snapshotEntry(each) : each)),
+    { ...layout, ...changes },
+  ).map(({ rows }) => rows.map((row) => (row.kind === 'fold' ? `(${row.entries.length})` : row.id)).join(' '))
 
 test('autosaves fold between checkpoints, day by day, under Now', () => {
   expect(outline(snapshots)).toEqual(['now (1) c2 (1)', '(1) c1'])
@@ -41,7 +42,14 @@ const turn = (id: string, files_changed: number, state = 'completed') => ({
 })
 
 test('prompts that changed nothing fold together, unless they are alone, running or failed', () => {
-  const turns = [turn('f', 0, 'running'), turn('e', 0), turn('d', 0), turn('c', 0, 'failed'), turn('b', 0), turn('a', 2)]
+  const turns = [
+    turn('f', 0, 'running'),
+    turn('e', 0),
+    turn('d', 0),
+    turn('c', 0, 'failed'),
+    turn('b', 0),
+    turn('a', 2),
+  ]
   expect(outline(turns)).toEqual(['now turn:f (2) turn:c turn:b turn:a'])
 })
 

@@ -43,7 +43,11 @@ export function TurnRow({ turn }: { readonly turn: Turn }): ReactNode {
         <span className={styles.reason} title={title}>
           {undone_at === null ? title : <s>{title}</s>}
         </span>
-        {isRunning ? <span className={styles.running}>running</span> : <Time at={turn.started_at} format={formatWithinDay} />}
+        {isRunning ? (
+          <span className={styles.running}>running</span>
+        ) : (
+          <Time at={turn.started_at} format={formatWithinDay} />
+        )}
       </div>
       <div className={styles.details}>
         <AgentPill agent={turn.agent} />
@@ -110,7 +114,11 @@ export function OutsideRow({ group }: { readonly group: OutsideGroup }): ReactNo
       <div className={styles.headline}>
         <span className={styles.outside} title={visible(path ?? '')}>
           Outside any agent:{' '}
-          {path === null ? counted(files_changed, 'file') : <code>{visible(path.slice(path.lastIndexOf('/') + 1))}</code>}
+          {path === null ? (
+            counted(files_changed, 'file')
+          ) : (
+            <code>{visible(path.slice(path.lastIndexOf('/') + 1))}</code>
+          )}
         </span>
         <LineCounts added={group.lines_added} removed={group.lines_removed} />
         <Time at={group.ended_at} format={formatWithinDay} />
