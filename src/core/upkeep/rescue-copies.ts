@@ -95,7 +95,7 @@ interface Placing {
 
 const isBulkPack = (file: string): boolean => file.endsWith('.pack') && existsSync(file.replace(/pack$/, 'keep'))
 
-/** Copies one file. Git's objects and refs are hard-linked instead, which is safe since they never change in place. */
+/** Copies one file. Git's objects and refs, and transcripts, are hard-linked: nothing in them is ever overwritten. */
 async function placeFile(from: string, to: string, path: string, { mayReplace, mayCopyBulk }: Placing): Promise<void> {
   const [source, target] = [join(from, path), join(to, path)]
   const [stats, present] = [lstatOrNull(source), lstatOrNull(target)]
@@ -108,7 +108,7 @@ async function placeFile(from: string, to: string, path: string, { mayReplace, m
     if (isDatabase) {
       if (!copyDatabase(source, draft)) return
       for (const suffix of ['-wal', '-shm']) discard(target + suffix)
-    } else if (!(/\/(objects|refs)\//.test(path) && tryLink(source, draft))) {
+    } else if (!(/\/(objects|refs|conversations)\//.test(path) && tryLink(source, draft))) {
       if (mayCopyBulk && isBulkPack(source) && !mayCopyBulk(stats.size)) return
       await copyFile(source, draft)
       utimesSync(draft, stats.atimeMs / 1000, stats.mtimeMs / 1000)

@@ -182,7 +182,8 @@ class Recorder {
 
     const nowMs = clock.now()
     const bytes = transcript === null ? null : (orNull(() => lstatOrNull(transcript))?.size ?? null)
-    const isMarked = transcript !== null && subagentId === null && (prompt ?? waiting) !== undefined
+    // A turn that began unseen can still be found in the transcript by its id, but not by the file's size.
+    const isMarked = transcript !== null && subagentId === null && (prompt ?? waiting ?? turnId) !== null
     const turn = addTurn(turns, {
       id: this.#freeId(nowMs),
       root_id: root.id,

@@ -102,10 +102,10 @@ export function holdsDeletedPrompt(project: Project, rows: Buffer | string): boo
   return deleted.some(({ id }) => rows.includes(String(id)))
 }
 
-/** Whether the copy is as the transcript was when it was last read, so that there is nothing to do. */
+/** Whether there is nothing to do. A copy that the budget has taken is made again only if its transcript changes. */
 export function isCopyCurrent(project: Project, transcript: string): boolean {
   const stamp = stampOf(project, transcript)
-  return stamp === BARRED || (stamp === stampNow(transcript) && sizeOf(copiesOf(project, transcript)[0]) > 0)
+  return stamp === BARRED || stamp === stampNow(transcript)
 }
 
 function stampNow(transcript: string): string {
@@ -256,7 +256,9 @@ export function sweepConversations(project: Project): Promise<void> {
     turns.prepare('DELETE FROM transcripts WHERE session NOT IN (SELECT session FROM turns)').run()
     for (const cut of allCuts(project.turns))
       if (!turns.prepare('SELECT 1 FROM turns WHERE session = ?').get(cut.session)) dropCut(project, cut)
-    const transcripts = project.settings.values['agent.keep_conversations'] ? knownTranscripts(project) : []
+    const areKept = project.settings.values['agent.keep_conversations']
+    if (!areKept) turns.prepare('DELETE FROM transcripts WHERE stamp IS NOT ?').run(BARRED)
+    const transcripts = areKept ? knownTranscripts(project) : []
     const needed = new Set([
       ...transcripts.flatMap((transcript) => copiesOf(project, transcript)),
       ...allCuts(project.turns).map(({ file }) => file),

@@ -40,6 +40,11 @@ export function RetentionSection(): ReactNode {
         description="They do not count towards the checkpoints to keep."
       />
       <SwitchRow
+        setting="agent.keep_conversations"
+        title="Keep a copy of each conversation"
+        description="You can then go back to one that the agent has deleted. Switching this off removes the copies."
+      />
+      <SwitchRow
         setting="git.create_tag"
         title="Tag checkpoints in the project's git repository"
         description={
