@@ -61,7 +61,7 @@ export class Findings {
     this.all.push({
       type: 'writes',
       written: files,
-      isAll: written !== null && !isRemote,
+      isAll: written !== null && !isRemote && !files.some(({ path }) => path.includes(UNRESOLVED)),
       cwd: isRemote ? UNRESOLVED : cwd,
     })
   }
