@@ -62,6 +62,8 @@ export interface TurnDetail extends Turn {
   readonly changes: readonly TurnChange[]
   /** Paths that this turn may have changed, as may someone else at the same time. */
   readonly shared: readonly string[]
+  /** Paths of which a version is no longer stored, as after a checkpoint was deleted. They cannot be undone. */
+  readonly missing: readonly string[]
   readonly steps: readonly Step[]
   /** The other agents that changed files while it ran. */
   readonly also_at_work: readonly Agent[]

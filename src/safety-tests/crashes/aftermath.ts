@@ -83,5 +83,6 @@ async function checkCleanUp(scene) {
   await scene.tidy()
   scene.nowMs = nowMs
   expect(scene.project.store.objects.has(scene.secret), "the doomed checkpoint's content").toBe(!isDeleted)
+  expect(await scene.call('turns.show', { id: 'last' })).toMatchObject({ files_changed: 1, missing: [] })
   expect(readdirSync(scene.project.layout.folder)).not.toContain('repack')
 }

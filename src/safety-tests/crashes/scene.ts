@@ -3,6 +3,7 @@ import { chmodSync, cpSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { expect } from 'vitest'
+import { ScriptedAgent } from '../../testing/agent.ts'
 import { Engine } from '../../testing/engine.ts'
 import { describeTree, git, removeTree } from '../../testing/files.ts'
 import { largeFile, unpackFormatOne } from '../upgrades/large-file-scene.ts'
@@ -80,8 +81,12 @@ export class Scene extends Engine {
   }
 
   async #addHistory(work, extraFiles) {
-    this.write({ 'a.txt': 'autosaved\n' })
-    await this.settle()
+    // Once the first of these autosaves has aged out, only the turn holds its version.
+    for (const text of ['draft\n', 'autosaved\n']) {
+      const end = await new ScriptedAgent(this).start('Write', { file_path: this.path('a.txt') })
+      this.write({ 'a.txt': text })
+      await end()
+    }
     this.write({ 'a.txt': 'secret\n', ...extraFiles() })
     const doomed = await this.checkpoint('Doomed')
     this.secret = git(this.store, 'rev-parse', `${doomed.git_tag}:a.txt`)

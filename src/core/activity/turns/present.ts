@@ -6,7 +6,7 @@ import { countChange, sumLines, toChange } from '../../content/diff/changes.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
 import { sameFile } from '../../content/store/folder.ts'
-import { changesOfTurn, sharedChangesOf, type ChangeRecord } from '../../content/turns/changes.ts'
+import { changesOfTurn, hasContent, sharedChangesOf, type ChangeRecord } from '../../content/turns/changes.ts'
 import { parseTurn, promptOf, stepsOf, turnById, turnByNumber, type TurnRecord } from '../../content/turns/turns.ts'
 
 /** An agent that was killed reports no end, so a turn this silent counts as interrupted. */
@@ -151,6 +151,9 @@ export function showTurn(project: Project, turn: TurnRecord): TurnDetail {
     ...presentTurn(project, turn),
     changes: netChanges(project, own),
     shared: [...new Set(sharedChangesOf(project.turns, turn.n).map(({ path }) => path))].toSorted(),
+    missing: [
+      ...new Set(own.flatMap((change) => (hasContent(project.store.objects, change) ? [] : change.path))),
+    ].toSorted(),
     steps,
     also_at_work: othersAtWork(project, turn, own),
   }

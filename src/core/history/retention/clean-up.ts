@@ -1,6 +1,7 @@
 import { counted, formatBytes } from '../../../shared/format.ts'
 import { DAY_MS, HOUR_MS } from '../../base/clock.ts'
 import { waitForLock } from '../../base/state/lock.ts'
+import { isCorrupt } from '../../base/state/sqlite.ts'
 import type { Project } from '../../content/project/project.ts'
 import { damagedStore } from '../../content/store/objects.ts'
 import { sweepCompaction } from '../../content/store/repack.ts'
@@ -32,12 +33,18 @@ export async function cleanUp(project: Project, signal?: AbortSignal): Promise<v
   const [damaged] = knownDamage(project)
   if (damaged) throw damagedStore(`${damaged} cannot be read`)
   sweepCompaction(store)
-  if (!project.mainRoot.isMissing()) {
+  const isPresent = !project.mainRoot.isMissing()
+  try {
     // If the turns cannot be read, nobody knows which snapshots they need.
-    if (project.turns.problem() === null) await applyRetention(project, signal)
-    if (isRoomNeeded(project)) await makeRoom(project, signal)
+    if (isPresent && project.turns.problem() === null) await applyRetention(project, signal)
+  } catch (error) {
+    if (isCorrupt(error)) project.turns.check()
+    throw error
+  } finally {
+    // Retention has to write, so on a full disk it fails until these have made room.
+    if (isPresent && isRoomNeeded(project)) await makeRoom(project, signal)
+    await compactIfDue(project, signal)
   }
-  await compactIfDue(project, signal)
 }
 
 async function applyRetention(project: Project, signal?: AbortSignal): Promise<void> {
