@@ -22,7 +22,7 @@ import type { HistoryCut, SettingsView } from './settings.ts'
 import type { Change, FileDiff, FileVersion, Metadata, SnapshotDetail, SummaryStatus } from './snapshots.ts'
 import { ANSWERS, type Task, type TaskDetail } from './tasks.ts'
 import { TIMELINE_FILTERS, type OutsideDetail, type TimelineOverview, type TimelinePage } from './timeline.ts'
-import type { PreparedConversation, RewindPlan, Turn, TurnDetail } from './turns.ts'
+import type { PreparedConversation, RewindPlan, StepInTurn, Turn, TurnDetail } from './turns.ts'
 
 // The input fields that many methods share.
 
@@ -101,6 +101,8 @@ export const TIMELINE_METHODS = {
   /** The changes outside any agent in a run of saves. */
   'timeline.outside': returns<OutsideDetail>()(inRoot(outsideSaves)),
   'timeline.outside_file': returns<FileDiff>()(inRoot({ ...outsideSaves, path })),
+  /** The step that the snapshot `id` was taken before, if any. */
+  'timeline.step_after': returns<StepInTurn | null>()(inRoot({ id })),
 }
 
 const gitHistoryNames = inRoot({ names: z.array(z.string().min(1)).max(10_000) })

@@ -18,6 +18,9 @@ import styles from './app.module.css'
 const AddProjectScreen = onDemand(
   async () => (await import('../features/add-project/add-project-screen.tsx')).AddProjectScreen,
 )
+const ConversationDialog = onDemand(
+  async () => (await import('../features/turn/conversation-dialog.tsx')).ConversationDialog,
+)
 const DoctorDialog = onDemand(async () => (await import('../features/doctor/doctor-dialog.tsx')).DoctorDialog)
 const Palette = onDemand(async () => (await import('../features/palette/palette.tsx')).Palette)
 const SampleGuide = onDemand(async () => (await import('../features/sample/sample-guide.tsx')).SampleGuide)
@@ -28,7 +31,9 @@ const RestoreDialog = onDemand(async () => (await import('../features/restore/re
 const RollbackDialog = onDemand(async () => (await import('../features/rollback/rollback-dialog.tsx')).RollbackDialog)
 
 /** Draws the dialogs that need no project. `ProjectView` and `BoardPage` draw the others. */
-function AppDialog({ kind }: Pick<DialogRequest, 'kind'>): ReactNode {
+function AppDialog({ dialog }: { readonly dialog: DialogRequest }): ReactNode {
+  const { kind } = dialog
+  if (kind === 'conversation') return <ConversationDialog {...dialog} />
   if (kind === 'rollback') return <RollbackDialog />
   if (kind === 'restore') return <RestoreDialog />
   if (kind === 'doctor') return <DoctorDialog onClose={() => closeDialog(kind)} />
@@ -41,8 +46,8 @@ export function App(): ReactNode {
     <div className={styles.app}>
       <ErrorBoundary>
         <Shell />
-        {dialogs.map(({ kind }) => (
-          <AppDialog key={kind} kind={kind} />
+        {dialogs.map((dialog) => (
+          <AppDialog key={dialog.kind} dialog={dialog} />
         ))}
       </ErrorBoundary>
       <Toasts />

@@ -3,6 +3,13 @@ import type { Agent } from '../../shared/agents.ts'
 import type { TaskChunks } from '../../shared/chunks.ts'
 import type { ConnectionAction } from '../../shared/connections.ts'
 import type { RestoreRequest } from '../../shared/restore.ts'
+import type { PreparedConversation, Turn } from '../../shared/turns.ts'
+
+/** Makes an undo into going back to before a turn, which can take the conversation along. */
+export interface Rewind {
+  readonly turn: Turn
+  readonly conversation_problem: string | null
+}
 
 /** The dialogs that any feature may ask for. */
 export type DialogRequest =
@@ -11,7 +18,13 @@ export type DialogRequest =
   | { readonly kind: 'resume'; readonly ledger: TaskChunks; readonly firstChunk: number }
   | { readonly kind: 'connect'; readonly agent: Agent; readonly action: ConnectionAction }
   | { readonly kind: 'git-history'; readonly dir: string }
-  | { readonly kind: 'restore'; readonly dir: string; readonly request: RestoreRequest }
+  | { readonly kind: 'restore'; readonly dir: string; readonly request: RestoreRequest; readonly rewind?: Rewind }
+  | {
+      readonly kind: 'conversation'
+      readonly agent: Agent
+      readonly prepared: PreparedConversation
+      readonly files: 'back' | 'partly' | 'untouched'
+    }
   | { readonly kind: 'rollback'; readonly dir: string; readonly taskId?: string }
 
 type Kind = DialogRequest['kind']

@@ -1,7 +1,9 @@
 import { diffOutsideFile, showOutside } from '../../core/activity/timeline/outside.ts'
 import { recentSnapshots, timelineOverview } from '../../core/activity/timeline/overview.ts'
 import { timelinePage } from '../../core/activity/timeline/page.ts'
+import { stepAfter } from '../../core/activity/turns/step-after.ts'
 import { projectPath } from '../../core/base/files/paths.ts'
+import { findSnapshot } from '../../core/content/project/find-snapshot.ts'
 import type { TIMELINE_METHODS } from '../../shared/api.ts'
 import type { Handlers } from '../../shared/methods.ts'
 import type { ProjectContext } from './project-context.ts'
@@ -13,4 +15,5 @@ export const timelineHandlers: Handlers<typeof TIMELINE_METHODS, ProjectContext>
   'timeline.outside': (saves, { project, root }) => showOutside(project, root, saves),
   'timeline.outside_file': ({ path, ...saves }, { project, root }) =>
     diffOutsideFile(project, root, saves, projectPath(path)),
+  'timeline.step_after': ({ id }, { project, root }) => stepAfter(project, findSnapshot(project, root, id)),
 }

@@ -1,8 +1,8 @@
 import { Eraser } from 'lucide-react'
 import type { ReactNode } from 'react'
-import type { RevertRequest } from '../../../shared/restore.ts'
-import type { Change } from '../../../shared/snapshots.ts'
-import { useQuery } from '../../service/use-query.ts'
+import type { Hunk, RevertRequest } from '../../../shared/restore.ts'
+import type { Change, FileDiff } from '../../../shared/snapshots.ts'
+import { useQuery, type Query } from '../../service/use-query.ts'
 import { openDialog } from '../../stores/dialog-store.ts'
 import { NOW } from '../../stores/timeline-store.ts'
 import { usePreferences } from '../../stores/use-preferences.ts'
@@ -12,6 +12,7 @@ import { FilePath } from '../../ui/text.tsx'
 import { Segmented } from '../../ui/toggles.tsx'
 import { FileDiffView, isTextual } from '../diff/file-diff-view.tsx'
 import type { Range } from './versions.ts'
+import diffStyles from '../diff/diff.module.css'
 import styles from './detail.module.css'
 
 const DIFF_STYLES = [
@@ -29,17 +30,10 @@ interface FileChangeProps {
   readonly children?: ReactNode
 }
 
-/** One file's diff, under a bar with its path. */
-export function FileChange({
-  dir,
-  range,
-  change: { path, binary },
-  canRevert = true,
-  children,
-}: FileChangeProps): ReactNode {
+/** One file's diff between two snapshots, which can be reverted whole or by the hunk. */
+export function FileChange({ dir, range, change, canRevert = true, children }: FileChangeProps): ReactNode {
+  const { path } = change
   const diff = useQuery('changes.file', { dir, ...range, path }, { fixed: range.to !== NOW })
-  const preferences = usePreferences()
-  const diffStyle = preferences.value?.diff_style ?? 'unified'
 
   function revert(part: Pick<RevertRequest, 'paths' | 'hunk'>): void {
     // A card that shows this diff stays open, so that the user can revert more of it.
@@ -49,6 +43,49 @@ export function FileChange({
     )
   }
 
+  return (
+    <DiffPane
+      change={change}
+      diff={diff}
+      source={`${range.from} ${range.to}`}
+      onRevertHunk={(hunk) => revert({ hunk })}
+    >
+      {canRevert && (
+        <IconButton
+          label="Revert this file’s changes"
+          size="small"
+          icon={Eraser}
+          onPress={() => revert({ paths: [path] })}
+        />
+      )}
+      {children}
+    </DiffPane>
+  )
+}
+
+interface DiffPaneProps {
+  readonly change: Pick<Change, 'path' | 'binary'>
+  readonly diff: Query<FileDiff>
+  /** Names what is compared. The view starts afresh when this changes. */
+  readonly source: string
+  readonly onRevertHunk?: (hunk: Hunk) => void
+  /** A line between the bar and the diff. */
+  readonly note?: ReactNode
+  /** More controls for the bar. */
+  readonly children?: ReactNode
+}
+
+/** One file's diff, under a bar with its path. */
+export function DiffPane({
+  change: { path, binary },
+  diff,
+  source,
+  note,
+  children,
+  ...view
+}: DiffPaneProps): ReactNode {
+  const preferences = usePreferences()
+  const diffStyle = preferences.value?.diff_style ?? 'unified'
   return (
     <>
       <div className={styles.fileBar}>
@@ -63,19 +100,12 @@ export function FileChange({
             onChange={(diff_style) => preferences.change({ diff_style })}
           />
         )}
-        {canRevert && (
-          <IconButton
-            label="Revert this file’s changes"
-            size="small"
-            icon={Eraser}
-            onPress={() => revert({ paths: [path] })}
-          />
-        )}
         {children}
       </div>
-      <ErrorBoundary key={`${range.from} ${range.to} ${path}`}>
+      {note && <p className={diffStyles.note}>{note}</p>}
+      <ErrorBoundary key={`${source} ${path}`}>
         {diff.value ? (
-          <FileDiffView diff={diff.value} diffStyle={diffStyle} onRevertHunk={(hunk) => revert({ hunk })} />
+          <FileDiffView diff={diff.value} diffStyle={diffStyle} {...view} />
         ) : (
           <Pending query={diff} label="Reading the file…" />
         )}

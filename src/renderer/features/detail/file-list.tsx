@@ -1,14 +1,20 @@
 import { useMemo, type ReactNode } from 'react'
 import { formatBytes } from '../../../shared/format.ts'
 import type { Change } from '../../../shared/snapshots.ts'
+import type { Certainty } from '../../../shared/turns.ts'
+import { Pill } from '../../ui/pill.tsx'
 import { ChangeMark, FilePath, LineCounts, Muted } from '../../ui/text.tsx'
 import { VirtualList } from '../../ui/virtual-list.tsx'
 import styles from './detail.module.css'
 
 const ROW_HEIGHT = 28
 
+export interface ListedChange extends Change {
+  readonly certainty?: Certainty | 'shared'
+}
+
 interface FileListProps {
-  readonly changes: readonly Change[]
+  readonly changes: readonly ListedChange[]
   readonly path: string
   readonly onSelect: (path: string) => void
 }
@@ -31,6 +37,8 @@ export function FileList({ changes, path, onSelect }: FileListProps): ReactNode 
         <>
           <ChangeMark status={change.status} />
           <FilePath path={change.path} />
+          {change.certainty === 'inferred' && <Pill tone="neutral">inferred</Pill>}
+          {change.certainty === 'shared' && <Pill tone="warning">shared</Pill>}
           <span className={styles.fileSize}>
             {change.binary ? (
               <Muted>{change.large_bytes ? formatBytes(change.large_bytes) : 'binary'}</Muted>

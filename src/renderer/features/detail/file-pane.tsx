@@ -1,15 +1,14 @@
-import { FileClock } from 'lucide-react'
-import { useState, type ReactNode } from 'react'
+import type { ReactNode } from 'react'
 import type { Change } from '../../../shared/snapshots.ts'
 import { useQuery } from '../../service/use-query.ts'
 import { openRestore } from '../../stores/open-restore.ts'
 import { useDir } from '../../stores/project-scope.tsx'
 import { NOW } from '../../stores/timeline-store.ts'
-import { Button, IconButton } from '../../ui/button.tsx'
+import { Button } from '../../ui/button.tsx'
 import { Muted } from '../../ui/text.tsx'
 import type { SelectionProps } from '../timeline/timeline-page.tsx'
 import { FileChange } from './file-change.tsx'
-import { FileHistoryDialog } from './file-history-dialog.tsx'
+import { FileLinks } from './file-links.tsx'
 import { lastSnapshotWithFile, type Range } from './versions.ts'
 
 interface FilePaneProps extends SelectionProps {
@@ -20,15 +19,11 @@ interface FilePaneProps extends SelectionProps {
 export function FilePane(props: FilePaneProps): ReactNode {
   const { snapshots, range, change } = props
   const isBaseline = snapshots.some(({ id, trigger }) => id === range.to && trigger === 'baseline')
-  const [historyOf, setHistoryOf] = useState<string | null>(null)
   return (
-    <>
-      <FileChange dir={useDir()} range={range} change={change} canRevert={!isBaseline}>
-        <IconButton label="File history" size="small" icon={FileClock} onPress={() => setHistoryOf(change.path)} />
-        <RestoreFile {...props} />
-      </FileChange>
-      {historyOf !== null && <FileHistoryDialog path={historyOf} onClose={() => setHistoryOf(null)} />}
-    </>
+    <FileChange dir={useDir()} range={range} change={change} canRevert={!isBaseline}>
+      <FileLinks path={change.path} hasLines={change.status !== 'deleted' && !change.binary} />
+      <RestoreFile {...props} />
+    </FileChange>
   )
 }
 

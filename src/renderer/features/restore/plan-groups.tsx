@@ -39,10 +39,34 @@ interface ChangeGroupProps {
 }
 
 export function ChangeGroup({ group, paths, choice, choosable, isRevert }: ChangeGroupProps): ReactNode {
+  const { note, ...style } = GROUP_STYLES[group]
+  return (
+    <PathGroup
+      {...style}
+      note={isRevert ? REVERT_NOTES[group] : note}
+      paths={paths}
+      ticked={chosenOf(paths, choice)}
+      onTick={choosable ? (ticked) => choose(paths, ticked) : null}
+    />
+  )
+}
+
+interface PathGroupProps {
+  readonly title: string
+  readonly note: string
+  readonly tone: Tone
+  readonly paths: readonly string[]
+  readonly ticked: readonly string[]
+  /** Null if the user has no choice. */
+  readonly onTick: ((ticked: readonly string[]) => void) | null
+  /** What a row shows after its path. */
+  readonly detailOf?: (path: string) => ReactNode
+}
+
+export function PathGroup({ title, note, tone, paths, ticked, onTick, detailOf }: PathGroupProps): ReactNode {
   const rows = useMemo(() => paths.map(rowOf), [paths])
   if (paths.length === 0) return null
-  const { title, note, tone } = GROUP_STYLES[group]
-  const chosen = new Set(chosenOf(paths, choice))
+  const chosen = new Set(ticked)
   const whole = chosen.size === paths.length
   const heading = (
     <>
@@ -56,34 +80,43 @@ export function ChangeGroup({ group, paths, choice, choosable, isRevert }: Chang
   return (
     <div className={styles.group}>
       <div className={styles.heading}>
-        {choosable ? (
+        {onTick ? (
           <Checkbox
             isSelected={whole}
             isIndeterminate={!whole && chosen.size > 0}
-            onChange={(on) => choose(group, on ? paths : [])}
+            onChange={(on) => onTick(on ? paths : [])}
           >
             {heading}
           </Checkbox>
         ) : (
           heading
         )}
-        <Muted>{isRevert ? REVERT_NOTES[group] : note}</Muted>
+        <Muted>{note}</Muted>
       </div>
       <VirtualList
         label={title}
         className={styles.paths}
         rowClassName={styles.path}
         rows={rows}
-        ticks={choosable ? { ids: chosen, onChange: (ids) => choose(group, [...ids]) } : null}
+        ticks={onTick && { ids: chosen, onChange: (ids) => onTick([...ids]) }}
       >
         {({ id }) => (
           <>
-            {choosable && <CheckMark isSelected={chosen.has(id)} />}
+            {onTick && <CheckMark isSelected={chosen.has(id)} />}
             <FilePath path={id} />
+            {detailOf?.(id)}
           </>
         )}
       </VirtualList>
     </div>
+  )
+}
+
+export function Reason({ text }: { readonly text: string }): ReactNode {
+  return (
+    <span className={styles.reason} title={visible(text)}>
+      <Sentence text={text} />
+    </span>
   )
 }
 
@@ -108,14 +141,16 @@ export function UnchangedGroup({ title, note, tone = 'neutral', paths }: Unchang
         {({ id, reason }) => (
           <>
             <FilePath path={id} />
-            <span className={styles.reason} title={visible(reason)}>
-              <Sentence text={reason} />
-            </span>
+            <Reason text={reason} />
           </>
         )}
       </VirtualList>
     </div>
   )
+}
+
+export function ConflictGroup({ conflicts }: { readonly conflicts: readonly PathWithReason[] }): ReactNode {
+  return <UnchangedGroup title="Conflicts" note="these stay exactly as they are" tone="warning" paths={conflicts} />
 }
 
 interface ServerFoldersProps {

@@ -9,6 +9,7 @@ import { Banner, ErrorBanner, Warnings } from '../../ui/banner.tsx'
 import { Button } from '../../ui/button.tsx'
 import { Dialog } from '../../ui/dialog.tsx'
 import { pendingWork, WorkProgress } from '../../ui/progress.tsx'
+import { PromptTitle } from '../../ui/prompt-title.tsx'
 import { EmptyState, LoadingState } from '../../ui/states.tsx'
 import { FilePath, Muted, Sentence } from '../../ui/text.tsx'
 import { formatMoment } from '../../ui/time-format.ts'
@@ -17,8 +18,10 @@ import { attempt } from '../../ui/toasts.tsx'
 import { Segmented } from '../../ui/toggles.tsx'
 import { folderName, visible } from '../../ui/visible.ts'
 import { chosenOf, GROUPS, pathsOf } from './plan-choice.ts'
-import { ChangeGroup, ServerFolders, UnchangedGroup } from './plan-groups.tsx'
-import { closeRestore, confirmRestore, planAgain, setDestination, useRestore, type Restore } from './restore-store.ts'
+import { ChangeGroup, ConflictGroup, ServerFolders, UnchangedGroup } from './plan-groups.tsx'
+import { closeRestore, confirmRestore, filesToChange, planAgain, setDestination } from './restore-store.ts'
+import { useRestore, type Restore } from './restore-store.ts'
+import { RewindChoice, UndoGroups, UndoneTurns, undoTitle } from './undo-plan.tsx'
 import styles from './restore.module.css'
 
 const TITLES: Readonly<Record<RestoreRequest['action'], string>> = {
@@ -30,44 +33,46 @@ const TITLES: Readonly<Record<RestoreRequest['action'], string>> = {
   finish: 'Finish the restore',
 }
 
-function titleOf({ action }: RestoreRequest, plan: RestorePlan | null): string {
+function titleOf(request: RestoreRequest, plan: RestorePlan | null): string {
+  const { action } = request
+  if (action === 'revert_turns') return undoTitle(request)
   return action === 'finish' && plan?.revert ? 'Finish the revert' : TITLES[action]
 }
 
 export function RestoreDialog(): ReactNode {
   const restore = useRestore((state) => state.restore)
   if (!restore) return null
-  const { dir, request, plan, step, error } = restore
+  const { dir, request, plan, step, error, rewind } = restore
+  const subtitle = plan ? <Target plan={plan} request={request} /> : '\u00a0'
   return (
     <Dialog
       size="large"
-      title={titleOf(request, plan)}
-      subtitle={plan ? <Target plan={plan} request={request} /> : '\u00a0'}
+      title={rewind ? 'Go back to before this prompt' : titleOf(request, plan)}
+      subtitle={rewind ? <PromptTitle prompt={rewind.turn.prompt} /> : request.action !== 'revert_turns' && subtitle}
       onClose={closeRestore}
       footer={
         step === 'applying' ? (
-          <Applying dir={dir} label={plan?.revert ? 'Reverting' : 'Restoring'} />
+          <Applying dir={dir} label={rewind ? 'Going back' : plan?.revert ? 'Reverting' : 'Restoring'} />
         ) : (
           <Buttons restore={restore} />
         )
       }
     >
       {request.action === 'restore' && <Destination dir={dir} to={request.to} isDisabled={step === 'applying'} />}
+      {rewind && <RewindChoice rewind={rewind} />}
       {error && <ErrorBanner error={error} actions={<Button onPress={planAgain}>Check again</Button>} />}
       {restore.changed && (
         <Banner
           tone="warning"
-          title={`The plan has changed, so nothing was ${request.action === 'revert' ? 'reverted' : 'restored'} yet.`}
+          title={`The plan has changed, so nothing was ${request.action.startsWith('revert') ? 'reverted' : 'restored'} yet.`}
         >
           This is what would happen now. Check it, then confirm again.
         </Banner>
       )}
       {request.action === 'revert' && request.hunk && plan && <HunkPreview hunk={request.hunk} />}
-      {plan ? (
-        <Plan restore={restore} plan={plan} />
-      ) : (
-        !error && <LoadingState label="Working out what would change…" />
-      )}
+      {plan
+        ? rewind?.scope !== 'conversation' && <Plan restore={restore} plan={plan} />
+        : !error && <LoadingState label="Working out what would change…" />}
     </Dialog>
   )
 }
@@ -99,22 +104,27 @@ function Plan({ restore, plan }: { readonly restore: Restore; readonly plan: Res
   const { choice, request, step } = restore
   const conflicts = plan.revert?.conflicts ?? []
   const isHunk = request.action === 'revert' && request.hunk !== undefined
+  const isUndo = request.action === 'revert_turns'
+  // Ticking a shared file plans again, and an inert list would lose the focus.
   return (
-    <div className={styles.plan} inert={step !== 'review'}>
+    <div className={styles.plan} inert={isUndo ? step === 'applying' : step !== 'review'}>
+      {isUndo && <UndoneTurns plan={plan} />}
       <Warnings warnings={plan.warnings} />
       <ServerFolders dir={restore.dir} plan={plan} request={request} />
-      {pathsOf(plan).length === 0 && <NothingToDo plan={plan} />}
-      <UnchangedGroup title="Conflicts" note="these stay exactly as they are" tone="warning" paths={conflicts} />
-      {GROUPS.map((group) => (
-        <ChangeGroup
-          key={group}
-          group={group}
-          paths={plan[group]}
-          choice={choice}
-          choosable={'id' in request && !isHunk}
-          isRevert={plan.revert !== undefined}
-        />
-      ))}
+      {isUndo && <UndoGroups plan={plan} request={request} choice={choice} />}
+      {!isUndo && pathsOf(plan).length === 0 && <NothingToDo plan={plan} />}
+      {!isUndo && <ConflictGroup conflicts={conflicts} />}
+      {!isUndo &&
+        GROUPS.map((group) => (
+          <ChangeGroup
+            key={group}
+            group={group}
+            paths={plan[group]}
+            choice={choice}
+            choosable={'id' in request && !isHunk}
+            isRevert={plan.revert !== undefined}
+          />
+        ))}
       {request.action === 'recover' ? (
         <UnchangedGroup title="Not coming back" note="lost, and cannot be restored" tone="warning" paths={plan.kept} />
       ) : (
@@ -141,28 +151,31 @@ function NothingToDo({ plan }: { readonly plan: RestorePlan }): ReactNode {
   )
 }
 
-function Buttons({ restore: { plan, choice, request, step } }: { readonly restore: Restore }): ReactNode {
-  const chosen = plan ? chosenOf(pathsOf(plan), choice) : []
+function Buttons({ restore }: { readonly restore: Restore }): ReactNode {
+  const { plan, choice, request, step, rewind } = restore
+  const chosen = filesToChange(restore)
+  const isChoosable = 'id' in request || request.action === 'revert_turns'
+  // An interrupted restore must be closed off even if it has nothing left to write.
+  const hasFileWork = plan !== null && (!isChoosable || chosen.length > 0)
+  const hasWork = rewind?.scope === 'conversation' || (rewind?.scope === 'both' ? plan !== null : hasFileWork)
   const elsewhere = request.action === 'restore' && request.to !== undefined
   const noun = chosen.some((path) => path.endsWith('/')) ? 'item' : 'file'
   const what = request.action === 'revert' && request.hunk ? 'this hunk' : counted(chosen.length, noun)
-  const label = 'id' in request && chosen.length > 0 ? `${TITLES[request.action]} ${what}` : titleOf(request, plan)
+  const label = isChoosable && chosen.length > 0 ? `${TITLES[request.action]} ${what}` : titleOf(request, plan)
   // The footer repeats the number of deletions, because their list may be scrolled out of sight.
-  const deletions = plan ? chosenOf(plan.delete, choice).filter((path) => !path.endsWith('/')).length : 0
+  const deletions =
+    plan && chosen.length > 0 ? chosenOf(plan.delete, choice).filter((path) => !path.endsWith('/')).length : 0
   return (
     <>
       <Muted>
         {deletions > 0 && <strong className={styles.deletions}>This deletes {counted(deletions, 'file')}. </strong>}
-        {elsewhere ? 'The project itself is left alone.' : 'Your files are saved first, so you can undo this.'}
+        {elsewhere || rewind?.scope === 'conversation'
+          ? 'The project itself is left alone.'
+          : 'Your files are saved first, so you can undo this.'}
       </Muted>
       <Button onPress={closeRestore}>Cancel</Button>
-      <Button
-        variant="primary"
-        // An interrupted restore must be closed off even if it has nothing left to write.
-        isDisabled={step !== 'review' || !plan || ('id' in request && chosen.length === 0)}
-        onPress={() => void confirmRestore()}
-      >
-        {label}
+      <Button variant="primary" isDisabled={step !== 'review' || !hasWork} onPress={() => void confirmRestore()}>
+        {rewind ? 'Go back' : label}
       </Button>
     </>
   )

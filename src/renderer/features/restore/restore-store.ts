@@ -1,14 +1,17 @@
 import { create } from 'zustand'
 import { BelayError, toOutcome, type ErrorReport } from '../../../shared/errors.ts'
 import { counted } from '../../../shared/format.ts'
-import type { RestorePlan, RestoreRequest, RestoreResult } from '../../../shared/restore.ts'
+import type { RestorePlan, RestoreRequest, RestoreResult, RevertTurnsRequest } from '../../../shared/restore.ts'
 import { call, reveal } from '../../service/bridge.ts'
 import { refreshQueries } from '../../service/use-query.ts'
-import { closeDialog, setDialogBusy, type DialogOf } from '../../stores/dialog-store.ts'
+import { closeDialog, openDialog, setDialogBusy, type DialogOf, type Rewind } from '../../stores/dialog-store.ts'
 import { offerGitHistory, openRestore } from '../../stores/open-restore.ts'
 import { attempt, dismissToasts, showError, showToast } from '../../ui/toasts.tsx'
 import type { Tone } from '../../ui/tone.ts'
-import { chosenOf, pathsOf, requestPaths, staysWithin, type Choice, type Group } from './plan-choice.ts'
+import { chosenOf, pathsOf, requestPaths, staysWithin, type Choice } from './plan-choice.ts'
+
+/** What goes back to before a prompt. */
+export type RewindScope = 'both' | 'files' | 'conversation'
 
 export interface Restore {
   readonly dir: string
@@ -20,6 +23,7 @@ export interface Restore {
   /** The user confirmed a plan that no longer held, and is being asked again. */
   readonly changed: boolean
   readonly error: ErrorReport | null
+  readonly rewind?: Rewind & { readonly scope: RewindScope }
 }
 
 export const useRestore = create<{ readonly restore: Restore | null }>(() => ({ restore: null }))
@@ -37,14 +41,26 @@ async function plan(from: Restore): Promise<void> {
   const outcome = await toOutcome(() => call('restore.plan', { dir: asked.dir, request: asked.request }))
   if (current() !== asked) return
   if (!outcome.ok) return void show({ ...asked, step: 'review', plan: null, error: outcome.error })
-  show({ ...asked, step: 'review', plan: outcome.value })
+  show({ ...asked, step: 'review', plan: outcome.value, choice: carriedChoice(asked, outcome.value) })
+}
+
+function untickedOf(shown: RestorePlan, choice: Choice): string[] {
+  return choice === 'all' ? [] : pathsOf(shown).filter((path) => !choice.has(path))
+}
+
+/** An undo's plan grows when the user adds to it, so only what they unticked stays unticked. */
+function carriedChoice({ request, plan: last, choice, changed }: Restore, next: RestorePlan): Choice {
+  if (request.action !== 'revert_turns' || !last || changed) return choice
+  const unticked = new Set(untickedOf(last, choice))
+  return unticked.size === 0 ? 'all' : new Set(pathsOf(next)).difference(unticked)
 }
 
 /** Starts planning when the dialog opens, and forgets the plan when it closes. */
 export function followRestoreDialog(dialog?: DialogOf<'restore'>): void {
   if (!dialog) return useRestore.setState({ restore: null })
-  const { dir, request } = dialog
-  void plan({ dir, request, step: 'planning', plan: null, choice: 'all', changed: false, error: null })
+  const { dir, request, rewind } = dialog
+  const start = { dir, request, step: 'planning', plan: null, choice: 'all', changed: false, error: null } as const
+  void plan(rewind ? { ...start, rewind: { ...rewind, scope: rewind.conversation_problem ? 'files' : 'both' } } : start)
 }
 
 export function closeRestore(): void {
@@ -53,7 +69,7 @@ export function closeRestore(): void {
 
 /** Shows a changed plan for the user to confirm, even if the dialog was closed while the old one was being applied. */
 function askAgain(restore: Restore): Promise<void> {
-  if (!current()) openRestore(restore)
+  if (!current()) openDialog({ ...restore, kind: 'restore' })
   return plan({ ...restore, changed: true })
 }
 
@@ -70,25 +86,44 @@ export function setDestination(to: string | undefined): void {
   void plan({ ...restore, request: to === undefined ? inPlace : { ...inPlace, to }, choice: 'all', changed: false })
 }
 
-export function choose(group: Group, paths: readonly string[]): void {
+/** Adds turns or shared files to an undo. */
+export function amendUndo(change: Pick<RevertTurnsRequest, 'turns' | 'include_shared'>): void {
+  const restore = current()
+  if (restore?.request.action === 'revert_turns' && restore.step !== 'applying')
+    void plan({ ...restore, request: { ...restore.request, ...change }, changed: false })
+}
+
+export function setRewindScope(scope: RewindScope): void {
+  const restore = current()
+  if (restore?.rewind && restore.step === 'review') show({ ...restore, rewind: { ...restore.rewind, scope } })
+}
+
+/** Ticks just `paths` among those of one list. */
+export function choose(listed: readonly string[], paths: readonly string[]): void {
   const restore = current()
   if (!restore?.plan || restore.step !== 'review') return
-  const inGroup = new Set(restore.plan[group])
+  const inGroup = new Set(listed)
   const others = chosenOf(pathsOf(restore.plan), restore.choice).filter((path) => !inGroup.has(path))
   show({ ...restore, choice: new Set([...others, ...paths]) })
 }
 
-/** Applies the plan on screen. Returns the request to review instead, if that would do more than was agreed. */
-async function apply({ dir, request, choice }: Restore, shown: RestorePlan): Promise<RestoreResult | RestoreRequest> {
-  const all = pathsOf(shown)
-  if (!('id' in request) || chosenOf(all, choice).length === all.length) {
-    return call('restore.apply', { dir, request, token: shown.token })
+function narrow(request: RestoreRequest, shown: RestorePlan, choice: Choice): RestoreRequest {
+  if (request.action === 'revert_turns') {
+    const unticked = untickedOf(shown, choice).map((path) => path.replace(/\/$/, ''))
+    return { ...request, except: [...(request.except ?? []), ...unticked] }
   }
+  if (!('id' in request)) return request
   const paths = requestPaths(shown, choice)
   // To the service, no paths means everything.
   if (paths.length === 0)
     throw new BelayError('invalid_input', 'A folder cannot be restored without its files.', 'Tick them too.')
-  const narrowed = { ...request, paths }
+  return { ...request, paths }
+}
+
+/** Applies the plan on screen. Returns the request to review instead, if that would do more than was agreed. */
+async function apply({ dir, request, choice }: Restore, shown: RestorePlan): Promise<RestoreResult | RestoreRequest> {
+  if (untickedOf(shown, choice).length === 0) return call('restore.apply', { dir, request, token: shown.token })
+  const narrowed = narrow(request, shown, choice)
   const narrowedPlan = await call('restore.plan', { dir, request: narrowed })
   if (!staysWithin(narrowedPlan, shown, choice)) return narrowed
   return call('restore.apply', { dir, request: narrowed, token: narrowedPlan.token })
@@ -96,8 +131,14 @@ async function apply({ dir, request, choice }: Restore, shown: RestorePlan): Pro
 
 export async function confirmRestore(): Promise<void> {
   const reviewed = current()
-  const shown = reviewed?.plan
-  if (!shown || reviewed.step !== 'review') return
+  if (reviewed?.step !== 'review') return
+  const { dir, plan: shown, rewind } = reviewed
+  const wantsConversation = rewind !== undefined && rewind.scope !== 'files'
+  if (wantsConversation && filesToChange(reviewed).length === 0) {
+    show({ ...reviewed, step: 'applying', error: null })
+    return showConversation(dir, rewind, 'untouched')
+  }
+  if (!shown) return
   const applying = show({ ...reviewed, step: 'applying', error: null })
   const outcome = await toOutcome(() => apply(applying, shown))
   if (!outcome.ok) {
@@ -107,9 +148,30 @@ export async function confirmRestore(): Promise<void> {
   } else if ('action' in outcome.value) {
     await askAgain({ ...reviewed, request: outcome.value, choice: 'all' })
   } else {
-    if (current() === applying) closeRestore()
-    announce(reviewed.dir, reviewed.request, shown.destination, outcome.value, shown.revert ? 'Revert' : 'Restore')
+    const { kept, conflicts = [] } = outcome.value
+    if (wantsConversation) await showConversation(dir, rewind, kept.length + conflicts.length > 0 ? 'partly' : 'back')
+    else if (current() === applying) closeRestore()
+    const noun = reviewed.request.action === 'revert_turns' ? 'Undo' : shown.revert ? 'Revert' : 'Restore'
+    announce(dir, reviewed.request, shown.destination, outcome.value, noun)
   }
+}
+
+/** The paths that confirming would change. */
+export function filesToChange({ plan: shown, choice, rewind }: Restore): readonly string[] {
+  return shown && rewind?.scope !== 'conversation' ? chosenOf(pathsOf(shown), choice) : []
+}
+
+async function showConversation(
+  dir: string,
+  { turn }: Rewind,
+  files: DialogOf<'conversation'>['files'],
+): Promise<void> {
+  const outcome = await toOutcome(() => call('turns.conversation', { dir, id: turn.id }))
+  const prepared = outcome.ok
+    ? outcome.value
+    : { conversation: null, problem: `${outcome.error.message} ${outcome.error.hint}` }
+  if (current()?.rewind?.turn === turn) closeRestore()
+  openDialog({ kind: 'conversation', agent: turn.agent, prepared, files }, { over: true })
 }
 
 /** The toast's Undo needs no confirmation, unless it would also take back a later change. */
@@ -142,7 +204,7 @@ function announce(dir: string, request: RestoreRequest, destination: string, res
 }
 
 /** The name of the original action, which toasts keep using through every undo and redo. */
-type Noun = 'Restore' | 'Revert'
+type Noun = 'Restore' | 'Revert' | 'Undo'
 
 interface Words {
   readonly tone: Tone
@@ -161,10 +223,12 @@ function describeResult(result: RestoreResult, noun: Noun, undone: boolean): Wor
     kept && `${counted(left.length, 'path')} could not be changed. \`${kept.path}\`: ${kept.reason}`,
   ]
   const restored = result.undo === null ? 'Restored into a new folder' : 'Restored'
-  const done = noun === 'Restore' ? restored : kept ? 'Reverted in part' : 'Reverted'
+  const reverted = `${noun === 'Undo' ? 'Undone' : 'Reverted'}${kept ? ' in part' : ''}`
+  const done = noun === 'Restore' ? restored : reverted
+  const takenBack = noun === 'Undo' ? 'The changes are back' : `${noun} undone`
   return {
     tone: kept ? 'danger' : 'success',
-    title: undone ? `${noun} undone` : done,
+    title: undone ? takenBack : done,
     body: sentences.filter(Boolean).join(' '),
   }
 }
