@@ -124,18 +124,18 @@ async function saveFor(
   root: Root,
   request: AgentRequest,
   session: AgentSession | undefined,
-  { step, isAddition }: Recorded,
+  { turn, step, isAddition }: Recorded,
 ): Promise<void> {
   const { event, call, deadlineAtMs } = request
   const { agent, detail } = event
   const owner = agent === null ? `other:${event.sessionId}` : sessionKey(agent, event.sessionId)
-  const task = session ? currentTask(project, session) : null
+  const work = { task: session ? currentTask(project, session) : null, turn: turn?.id ?? null }
   const isOwn = (open: OpenCommand): boolean => open.owner === owner
 
   switch (detail.kind) {
     case 'tool_start':
       if (call && call.effect.type !== 'none')
-        await saveBeforeCall(project, root, { owner, agent, task, call, step, deadlineAtMs })
+        await saveBeforeCall(project, root, { owner, agent, ...work, call, step, deadlineAtMs })
       return
     case 'tool_end': {
       const isThis = (open: OpenCommand): boolean => isOwn(open) && open.id === detail.call.id
@@ -160,7 +160,7 @@ async function saveFor(
       return saveAfterCommands(project, root, (open) => isOwn(open) && !open.goes_on)
     case 'compacting':
       if (agent !== null && (detail.certain || isAboutToCompress(project, session)))
-        await saveBeforeCompaction(project, root, agent, task)
+        await saveBeforeCompaction(project, root, agent, work)
       return
     case 'session_start':
     case 'needs_input':

@@ -1,6 +1,6 @@
 import { existsSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import type { StatementSync } from 'node:sqlite'
+import { DatabaseSync, type StatementSync } from 'node:sqlite'
 import { BelayError, toReport } from '../../../shared/errors.ts'
 import { eraseDeleted, inTransaction, isCorrupt, openDatabase, type OpenedDatabase } from '../../base/state/sqlite.ts'
 import { TIMELINE_INDEXES } from './timeline-indexes.ts'
@@ -72,15 +72,12 @@ export class TurnDatabase {
 
   /** Reads every page. Damage is marked by an empty `.damaged` file, and the rows that can be read stay in use. */
   check(): void {
-    if (!this.exists) return
-    // Open it afresh, since pages in memory hide damage to the file.
-    this.close()
     if (!this.#isSound()) writeFileSync(`${this.#file}.damaged`, '', { flag: 'a' })
   }
 
   /** Gives up on a file that was set aside, and on this one if it is damaged. */
   discardDamaged(): void {
-    if (this.exists && !this.#isSound()) {
+    if (!this.#isSound()) {
       this.close()
       for (const suffix of ['-wal', '-shm', '']) rmSync(this.#file + suffix, { force: true })
     }
@@ -109,8 +106,12 @@ export class TurnDatabase {
   }
 
   #isSound(): boolean {
+    // A file that could not be opened is reported as that, and is not read.
+    if (!this.exists || (this.#open().fault?.kind ?? 'set_aside') !== 'set_aside') return true
     try {
-      return this.prepare('PRAGMA integrity_check(1)').get()?.integrity_check === 'ok'
+      // A connection of its own, since pages in memory hide damage to the file.
+      using database = new DatabaseSync(this.#file, { readOnly: true, timeout: 5000 })
+      return database.prepare('PRAGMA integrity_check(1)').get()?.integrity_check === 'ok'
     } catch (error) {
       if (isCorrupt(error)) return false
       throw error

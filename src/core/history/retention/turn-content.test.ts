@@ -32,7 +32,7 @@ async function ask(engine, prompt, ...versions) {
 
 /** Lets days pass after newer work, so that no other rule keeps an earlier snapshot. */
 async function moveOn(engine, days) {
-  await engine.call('tasks.clear', { ids: (await engine.call('tasks.list')).map(({ id }) => id) })
+  for (const { id } of await engine.call('tasks.list')) await engine.call('tasks.clear', { ids: [id] })
   engine.write({ 'a.txt': `after ${engine.nowMs}` })
   await engine.checkpoint()
   engine.advanceMinutes(days * DAY)

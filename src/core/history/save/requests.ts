@@ -1,5 +1,5 @@
 import { AGENT_NAMES, type Agent } from '../../../shared/agents.ts'
-import type { Metadata } from '../../../shared/snapshots.ts'
+import type { Cause, Metadata } from '../../../shared/snapshots.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
 import { withWarnings } from '../../content/store/snapshot.ts'
@@ -47,7 +47,7 @@ export async function saveBeforeCompaction(
   project: Project,
   root: Root,
   agent: Agent,
-  task: string | null,
+  work: Pick<Cause, 'task' | 'turn'>,
 ): Promise<void> {
   const reason = `Before ${AGENT_NAMES[agent]} compacts its context`
   await project.writes.run(async (lock) => {
@@ -55,7 +55,7 @@ export async function saveBeforeCompaction(
     // Hooks at both the user's and the project's level deliver each event twice.
     const isRepeat = last?.reason === reason && Math.abs(project.clock.now() - Date.parse(last.timestamp)) < 2000
     if (project.offSwitch() !== null || root.isMissing()) return
-    const label = { trigger: 'context_limit', reason, cause: { agent, command: null, task } } as const
+    const label = { trigger: 'context_limit', reason, cause: { agent, command: null, ...work } } as const
     await save(project, root, lock, isRepeat ? {} : { label })
   })
 }
