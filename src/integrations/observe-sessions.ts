@@ -3,7 +3,7 @@ import { recentSessions } from '../core/activity/board/concerns.ts'
 import { findSession, inPhase, type AgentSession, type ContextUse } from '../core/activity/sessions/sessions.ts'
 import { updateSession } from '../core/activity/tasks/agent-cards.ts'
 import type { Project } from '../core/content/project/project.ts'
-import { interruptTurn, noticeInterrupts } from '../core/history/authors/turn-ends.ts'
+import { interruptTurn, noticeEnds } from '../core/history/authors/turn-ends.ts'
 import { lastRows, namesIn, statsOf } from './common/foreign-files.ts'
 import { AGENT_DEFINITIONS } from './registry.ts'
 
@@ -61,8 +61,9 @@ export function observeSessions(project: Project, isWatching: boolean): void {
       const before = findSession(project, session.key)
       return before && updateSession(project, before, observe(before))
     })
-    if (!after || !isBusy(session) || isBusy(after)) continue
-    noticeInterrupts(project)
+    if (!after || !isBusy(session)) continue
+    noticeEnds(project, (turn) => turn.session === after.key)
+    if (isBusy(after)) continue
     // With no service, the agent may have stopped long ago.
     const writtenMs = isWatching || after.transcript === null ? undefined : statsOf(after.transcript)?.mtimeMs
     interruptTurn(project, after.key, writtenMs)

@@ -37,7 +37,7 @@ function connectedPaths({ files, switchFiles, commands }: ConnectProfile): strin
 /** What each `Project` is handed. */
 export const INTEGRATIONS: Integrations = {
   orchestrators,
-  interruptedAtMs: (agent, transcript) => AGENT_DEFINITIONS[agent].sessions.interruptedAtMs?.(transcript) ?? null,
+  unreportedEnds: (agent, transcript) => AGENT_DEFINITIONS[agent].sessions.unreportedEnds?.(transcript) ?? {},
   spared: new Map([
     ...profiles
       .flatMap(connectedPaths)

@@ -24,7 +24,10 @@ import { claudeCompactsAt, claudeTask } from './events.ts'
 export const sessions: SessionFiles = {
   contextUse,
   endsInInterrupt,
-  interruptedAtMs,
+  unreportedEnds: (transcript) => {
+    const atMs = interruptedAtMs(transcript)
+    return atMs === null ? {} : { turn: { state: 'interrupted', atMs } }
+  },
   withStatus,
   follower: taskFollower,
 }

@@ -1,10 +1,9 @@
 import { join } from 'node:path'
-import type { CallResult, Effect, EventDetail } from '../../core/activity/sessions/agent-event.ts'
+import type { Effect, EventDetail } from '../../core/activity/sessions/agent-event.ts'
 import type { TaskReport } from '../../core/activity/sessions/task-report.ts'
 import { HARMLESS_MCP_TOOLS, MCP_SERVER_NAME } from '../../shared/agents.ts'
 import type { AgentDefinition, ConnectProfile, HookFormat, Payload, SessionFiles } from '../common/definition.ts'
 import { amount, fields, text } from '../common/fields.ts'
-import { lastRows } from '../common/foreign-files.ts'
 import {
   STANDARD_EVENTS,
   standardAnswer,
@@ -16,6 +15,7 @@ import {
 } from '../common/standard-hooks.ts'
 import { patchEffect, shellEffect, type Tool } from '../common/tool-effects.ts'
 import { conversation } from './conversation.ts'
+import { resultOf, unreportedEnds } from './endings.ts'
 
 const CHANGES_NO_FILE = /^(update_plan|view_image|web_search|tool_search|request_user_input|collaboration.*|.*_agent)$/
 
@@ -25,22 +25,6 @@ function effectOf(tool: Tool): Effect {
   if (name === 'Bash') return shellEffect(input.command, cwd, platform === 'win32')
   if (name === 'apply_patch') return patchEffect(tool, text(input.command) ?? '')
   return { type: CHANGES_NO_FILE.test(name) ? 'none' : 'unknown' }
-}
-
-/** A row holds a command's output, and a few more rows may have followed it. */
-const TAIL_BYTES = 256 * 1024
-const MOST_ROWS = 20
-
-/** A patch's answer starts with its exit code. A command's is only in the transcript. */
-function resultOf({ all }: Payload): CallResult {
-  if (all.tool_name === 'apply_patch') return { failed: /^Exit code: [^0]/.test(text(all.tool_response) ?? '') }
-  const transcript = text(all.transcript_path)
-  if (all.tool_name !== 'Bash' || !transcript) return { failed: fields(all.tool_response).isError === true }
-  const item = lastRows(transcript, TAIL_BYTES)
-    .take(MOST_ROWS)
-    .map((row) => fields(fields(row.payload).item))
-    .find(({ type, id }) => type === 'CommandExecution' && id === all.tool_use_id)
-  return { failed: item?.status === 'failed' || (typeof item?.exit_code === 'number' && item.exit_code !== 0) }
 }
 
 function detail(payload: Payload): EventDetail {
@@ -145,4 +129,4 @@ const contextUse: SessionFiles['contextUse'] = (row) => {
     : undefined
 }
 
-export const codex: AgentDefinition = { hooks, connect, sessions: { contextUse }, conversation }
+export const codex: AgentDefinition = { hooks, connect, sessions: { contextUse, unreportedEnds }, conversation }

@@ -2,7 +2,7 @@ import type { EventDetail } from '../../core/activity/sessions/agent-event.ts'
 import type { AgentSession, ContextUse } from '../../core/activity/sessions/sessions.ts'
 import type { TaskReport } from '../../core/activity/sessions/task-report.ts'
 import type { Environment } from '../../core/base/home.ts'
-import type { Orchestrator, Project } from '../../core/content/project/project.ts'
+import type { Orchestrator, Project, UnreportedEnds } from '../../core/content/project/project.ts'
 import type { Root } from '../../core/content/project/root.ts'
 import type { ConversationMark } from '../../core/content/turns/turns.ts'
 import type { Missing } from '../../shared/connections.ts'
@@ -79,8 +79,7 @@ export interface SessionFiles {
   readonly contextUse: (row: Fields, session: AgentSession) => ContextUse | undefined
   /** For an agent that fires no hook when the user interrupts it. */
   readonly endsInInterrupt?: (transcript: string) => boolean
-  /** The real time of such an interrupt, unless the agent has replied since. */
-  readonly interruptedAtMs?: (transcript: string) => number | null
+  readonly unreportedEnds?: (transcript: string) => UnreportedEnds
   /** Updates a session from the agent's status file. It returns the same object if nothing has changed. */
   readonly withStatus?: (project: Project, session: AgentSession, nowMs: number) => AgentSession
   /** Reads the task files of one known session. */

@@ -1,6 +1,7 @@
 import { execSync } from 'node:child_process'
-import { writeFileSync } from 'node:fs'
+import { appendFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
 import { ScriptedAgent } from '../../testing/agent.ts'
 import { Engine } from '../../testing/engine.ts'
@@ -36,7 +37,7 @@ const EXPECTED = {
     ['PROMPT_SLOW\n\nPROMPT_LATE', 'completed', 'REPLY_LATE', '.', ''],
     ['PROMPT_ESC', 'interrupted', null, '?', 'esc'],
     ['PROMPT_THINK', 'interrupted', null, '', ''],
-    // Codex sends no event for a request that failed.
+    // Only Codex's transcript tells of a request that failed, and a recording has none.
     ['PROMPT_FAIL', 'interrupted', null, '', ''],
     ['PROMPT_END', 'completed', 'REPLY_END', '', ''],
     ['PROMPT_BG', 'completed', 'REPLY_BG', '...', 'child.txt'],
@@ -97,18 +98,30 @@ test.each(['claude', 'gemini'])("%s's events tell which command failed, and what
   ])
 })
 
-test("Codex's transcript tells which command failed", async () => {
+test("Codex's transcript tells of a failed command, one that ended unseen, and a failed request", async () => {
   const engine = await Engine.added()
   const codex = new ScriptedAgent(engine, 'codex')
   codex.transcript = join(engine.base, 'rollout.jsonl')
-  for (const exit_code of [0, 3]) {
-    const end = await codex.start('Bash', { command: `exit ${exit_code}` })
-    const item = { type: 'CommandExecution', id: `call-${codex.calls}`, exit_code }
-    writeFileSync(codex.transcript, `${JSON.stringify({ payload: { type: 'item_completed', item } })}\n`)
+  const append = (payload) =>
+    appendFileSync(codex.transcript, `${JSON.stringify({ timestamp: new Date(), type: 'event_msg', payload })}\n`)
+  const complete = (exit_code) =>
+    append({ item: { type: 'CommandExecution', id: `call-${codex.calls}`, exit_code }, completed_at_ms: Date.now() })
+  for (const code of [0, 3]) {
+    const end = await codex.start('Bash', { command: `exit ${code}` })
+    complete(code)
     await end('')
   }
-  const [{ id }] = await engine.call('turns.list')
-  expect((await engine.call('turns.show', { id })).steps.map(markOf)).toEqual(['.', 'x'])
+  await codex.start('Bash', { command: 'node gen.js' })
+  engine.write({ made: 'x' })
+  complete(0)
+  await sleep(15)
+  engine.write({ 'by-hand': 'x' })
+  await engine.settle()
+  append({ type: 'task_complete', error: { message: '{"error":{"message":"No credit"}}' } })
+
+  const { steps, ...turn } = await engine.call('turns.show', { id: 'last' })
+  expect(steps.map(markOf)).toEqual(['.', 'x', '?'])
+  expect(turn).toMatchObject({ state: 'failed', reply: 'No credit', changes: [{ path: 'made' }] })
 })
 
 test('each prompt keeps its own card, which names its turn, and the older ones are archived', async () => {

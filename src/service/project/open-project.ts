@@ -6,7 +6,7 @@ import type { Registration } from '../../core/content/project/registry.ts'
 import { hasTooManyPacks } from '../../core/content/store/compaction.ts'
 import { sweepConversations } from '../../core/content/turns/conversations.ts'
 import { reportTurnFailure } from '../../core/history/authors/attribute.ts'
-import { noticeInterrupts } from '../../core/history/authors/turn-ends.ts'
+import { noticeEnds } from '../../core/history/authors/turn-ends.ts'
 import { takeBaseline } from '../../core/history/backlog/whole-saves.ts'
 import { Chores, sweepLeftovers } from '../../core/upkeep/chores.ts'
 import { dataLossProblem, recordDataFolderNews, type DataFolderNews } from '../../core/upkeep/data-loss.ts'
@@ -87,7 +87,7 @@ const ANNOUNCE_AFTER_MS = 30
 
 function lookForInterrupts(project: Project): void {
   try {
-    noticeInterrupts(project)
+    noticeEnds(project)
   } catch (error) {
     reportTurnFailure(project, error)
   }

@@ -2,9 +2,18 @@ import { isoTime } from '../../base/clock.ts'
 import { lstatOrNull, orNull, relativeInside } from '../../base/files/paths.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
-import { addStep, addTurn, bindKey, newestTurnOf, openStep, putStep, stepsOf } from '../../content/turns/turns.ts'
+import {
+  addStep,
+  addTurn,
+  bindKey,
+  callKey,
+  newestTurnOf,
+  openStep,
+  putStep,
+  stepsOf,
+} from '../../content/turns/turns.ts'
 import { turnById, turnByKey, updateTurn, type StepRecord, type TurnRecord } from '../../content/turns/turns.ts'
-import { endSteps, endTurn, interruptTurn, noticeInterrupts } from '../../history/authors/turn-ends.ts'
+import { endSteps, endTurn, interruptTurn, noticeEnds } from '../../history/authors/turn-ends.ts'
 import type { AgentEvent, EventDetail, ToolCall } from '../sessions/agent-event.ts'
 import { sessionKey } from '../sessions/sessions.ts'
 
@@ -41,7 +50,8 @@ export function recordTurnEvent(project: Project, root: Root, event: AgentEvent,
   const { detail } = event
   const isIdle = ['other', 'compacting'].includes(detail.kind) || (detail.kind === 'alive' && !event.subagentId)
   if (isIdle || (!arrival.isAtHome && !('call' in detail))) return {}
-  if (['prompt', 'session_start', 'session_end'].includes(detail.kind)) noticeInterrupts(project)
+  if (['prompt', 'turn_end', 'interrupted', 'session_start', 'session_end'].includes(detail.kind))
+    noticeEnds(project, ({ session }) => session === sessionKey(event.agent, event.sessionId))
   return project.turns.transaction(() => new Recorder(project, root, event, arrival).record())
 }
 
@@ -216,10 +226,6 @@ class Recorder {
     return id
   }
 
-  #callKey({ id }: ToolCall): string {
-    return JSON.stringify([this.#session, id])
-  }
-
   #startStep(call: ToolCall): Recorded {
     const { turns, clock } = this.#project
     const { subagentId } = this.#event
@@ -228,7 +234,7 @@ class Recorder {
     const turn = (isOver ? this.#resume(known) : known) ?? this.#begin(null)
     const step = addStep(turns, {
       turn: turn.n,
-      open_call: this.#callKey(call),
+      open_call: callKey(this.#session, call.id),
       subagent: subagentId,
       tool: clipped(call.name, 200),
       type: call.effect.type,
@@ -236,6 +242,7 @@ class Recorder {
       started_ms: clock.now(),
       failed: false,
       was_asked: !this.#arrival.isAtHome,
+      announced_real_ms: Date.now(),
       began_real_ms: null,
       ended_real_ms: null,
       reported: [],
@@ -252,7 +259,7 @@ class Recorder {
 
   #endStep({ call, result }: Detail<'tool_end'>): Recorded {
     const { turns, clock } = this.#project
-    const open = openStep(turns, this.#callKey(call))
+    const open = openStep(turns, callKey(this.#session, call.id))
     if (!open) return {}
     const durationMs = result?.durationMs ?? null
     const hookStartMs = open.was_asked ? HOOK_START_MS.afterAsking : HOOK_START_MS.usual

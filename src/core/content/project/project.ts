@@ -40,8 +40,13 @@ export interface Integrations {
   /** The files and folders that a restore spares, each with the reason that its plan shows. */
   readonly spared: ReadonlyMap<string, string>
   readonly orchestrators: readonly Orchestrator[]
-  /** When the user interrupted an agent that fires no hook for that, if it has not replied since. In real time. */
-  readonly interruptedAtMs: (agent: Agent, transcript: string) => number | null
+  readonly unreportedEnds: (agent: Agent, transcript: string) => UnreportedEnds
+}
+
+/** What the end of a transcript tells, and no hook did. Its times are real ones. */
+export interface UnreportedEnds {
+  readonly turn?: { readonly state: 'interrupted' | 'failed'; readonly reply?: string; readonly atMs: number }
+  readonly calls?: readonly { readonly id: string; readonly failed: boolean; readonly atMs: number }[]
 }
 
 /** An orchestrator that keeps its records in the project, in `<folder>/<taskPrefix><task id>`. */

@@ -58,6 +58,8 @@ export interface StepRecord {
   readonly failed: boolean
   /** Whether the user was asked to permit it, or may have been where this project cannot see. */
   readonly was_asked: boolean
+  /** When Belay heard of it. */
+  readonly announced_real_ms?: number
   /** When it really began, if the agent has said how long it ran. */
   readonly began_real_ms: number | null
   /** When it ended, or when its turn did. It wrote nothing after that. */
@@ -160,6 +162,8 @@ export function stepByNumber(database: TurnDatabase, n: number): StepRecord | un
   const row = database.prepare('SELECT n, data FROM steps WHERE n = ?').get(n)
   return row && parseStep(row)
 }
+
+export const callKey = (session: string, id: string): string => JSON.stringify([session, id])
 
 /** The newest step with this call that has not ended. An older one was denied or interrupted. */
 export function openStep(database: TurnDatabase, call: string): StepRecord | undefined {

@@ -21,7 +21,7 @@ import {
 import { withoutRecorded } from './after-delete.ts'
 import { decideAuthor, isByName, openClaims, type Claim } from './claims.ts'
 import { pathsMovedByGit } from './git-moves.ts'
-import { noticeInterrupts } from './turn-ends.ts'
+import { noticeEnds } from './turn-ends.ts'
 
 export type NewChange = Omit<ChangeRecord, 'n'>
 
@@ -81,8 +81,9 @@ async function attribute(project: Project, root: Root, save: SaveFacts): Promise
   }))
   if (changes.length === 0) return []
   let claims = openClaims(project, root)
-  if (claims.some(({ step }) => step?.ended_real_ms === null)) {
-    noticeInterrupts(project)
+  const unended = new Set(claims.flatMap(({ step }) => (step?.ended_real_ms === null ? step.turn : [])))
+  if (unended.size > 0) {
+    noticeEnds(project, ({ n }) => unended.has(n))
     claims = openClaims(project, root)
   }
   const movedByGit = await pathsMovedByGit(project, root, {

@@ -192,6 +192,31 @@ describe.each(['with no service', 'with the service watching'])('%s', (mode) => 
   })
 })
 
+test('an edit that never reports its end, as a failed patch does not, claims no later change', async () => {
+  const engine = await Engine.added(FILES)
+  const agent = await prompted(engine, 'codex')
+  await agent.start('apply_patch', { command: '*** Begin Patch\n*** Update File: a\n*** End Patch' })
+  await sleep(2000 + TICK_MS)
+  engine.write({ a: 'by hand\n' })
+  await agent.send('Stop')
+  expect(await claimed(engine)).toBe('')
+})
+
+test("a turn ends when Claude Code's status file shows that it has gone", async () => {
+  const engine = await Engine.added(FILES)
+  const agent = await prompted(engine)
+  const status = join(engine.env.HOME, '.claude', 'sessions')
+  writeFiles(status, { '1.json': JSON.stringify({ sessionId: agent.session, status: 'busy' }) })
+  await agent.start('Bash', { command: 'npm test' })
+  await engine.call('board.get')
+  fs.rmSync(status, { recursive: true })
+  await engine.call('board.get')
+  await sleep(TICK_MS)
+  engine.write({ a: 'by hand\n' })
+  await engine.settle()
+  expect(await engine.call('turns.list')).toMatchObject([{ state: 'interrupted', files_changed: 0 }])
+})
+
 test('a large file that waits belongs to the call that wrote it, once it is saved', async () => {
   const engine = await Engine.added(FILES)
   const agent = await prompted(engine)

@@ -11,6 +11,8 @@ import { stepByNumber, type StepRecord } from '../../content/turns/turns.ts'
 
 /** An agent that was killed reports no end, so an open call does not claim for ever. */
 const LONGEST_CALL_MS = HOUR_MS
+/** An edit that has reported no end by now has probably failed: a patch that does not apply fires no hook. */
+const LONGEST_EDIT_MS = 2000
 
 /** What an open call may have written. */
 export class Claim {
@@ -58,7 +60,8 @@ export class Claim {
       // It has been written since the call ended, and the call may have written it too.
       return strength === 'named' && hasEnded ? ownOrAnother : []
     }
-    if (hasEnded || !step.was_asked) return [own]
+    const isOverdue = step.type === 'edit' && (changedMs ?? 0) > (step.announced_real_ms ?? Infinity) + LONGEST_EDIT_MS
+    if (hasEnded || !(step.was_asked || isOverdue)) return [own]
     // No event tells whether the call still waits, was denied, or was allowed and has not finished.
     if (step.type === 'edit' || strength === 'possible') return [{ ...own, strength: 'unapproved' }]
     return isDeletion ? [own] : ownOrAnother

@@ -1,5 +1,13 @@
 import type { Project } from '../../content/project/project.ts'
-import { newestTurnOf, putStep, runningTurns, stepsOf, updateTurn } from '../../content/turns/turns.ts'
+import {
+  callKey,
+  newestTurnOf,
+  openStep,
+  putStep,
+  runningTurns,
+  stepsOf,
+  updateTurn,
+} from '../../content/turns/turns.ts'
 import type { StepRecord, TurnRecord } from '../../content/turns/turns.ts'
 
 /** Ends a turn, and with it the claims of the calls that have reported no end. */
@@ -35,11 +43,24 @@ export function interruptTurn(project: Project, session: string, atRealMs = Date
   })
 }
 
-/** Ends each running turn whose transcript shows an interrupt, at the time that it gives. */
-export function noticeInterrupts(project: Project): void {
-  for (const { agent, session, running } of runningTurns(project.turns)) {
+/** Ends the running turns and calls that their transcripts show to be over, at the times that those give. */
+export function noticeEnds(project: Project, isWanted: (turn: TurnRecord) => boolean = () => true): void {
+  const { turns, integrations, journal } = project
+  for (const turn of runningTurns(turns).filter(isWanted)) {
+    const { agent, session, running } = turn
     if (!running?.transcript) continue
-    const atRealMs = project.integrations.interruptedAtMs(agent, running.transcript)
-    if (atRealMs !== null && atRealMs >= running.since_real_ms) interruptTurn(project, session, atRealMs)
+    const ends = integrations.unreportedEnds(agent, running.transcript)
+    for (const { id, failed, atMs } of ends.calls ?? []) {
+      const isUnended = (step?: StepRecord): step is StepRecord => step?.ended_real_ms === null
+      if (!isUnended(openStep(turns, callKey(session, id)))) continue
+      turns.transaction(() => {
+        const step = openStep(turns, callKey(session, id))
+        if (isUnended(step)) putStep(turns, { ...step, failed, ended_real_ms: atMs + 1 })
+      })
+    }
+    if (!ends.turn || ends.turn.atMs < running.since_real_ms) continue
+    const { atMs, ...ending } = ends.turn
+    turns.transaction(() => endTurn(project, turn, ending, atMs))
+    journal.changed()
   }
 }
