@@ -118,6 +118,7 @@ async function recording(base: string): Promise<void> {
     const [belay, dir] = [new Belay(join(base, name), env), writeProject(join(base, name, 'project'), 500)]
     await belay.serve()
     await belay.call('projects.add', { dir })
+    belay.command(dir, 'connect claude --yes')
     projects.push({ belay, dir })
   }
   const edit = (dir: string): void => {

@@ -67,6 +67,7 @@ export async function buildTurns(belay: Belay, dir: string, turns: number): Prom
   for (const edit of firstEdits()) write(dir, edit)
   await belay.serve()
   const { id } = await belay.call('projects.add', { dir })
+  belay.command(dir, 'connect claude --yes')
   belay.event(dir, { hook_event_name: 'UserPromptSubmit', prompt: 'Begin' })
   belay.hook(dir, 'npm run generate', () => write(dir, first))
   belay.event(dir, { hook_event_name: 'Stop', last_assistant_message: 'Done.' })
