@@ -184,6 +184,16 @@ test('text whose snapshots have been thinned out is still found, and no snapshot
   expect((await engine.call('files.history', { path: 'a.txt' }))[0].author.kind).toBe('shared')
 })
 
+test('search sees a change whose record has expired, in a save that still has others', async () => {
+  const engine = await Engine.added({ 'a.txt': '', 'b.txt': '' })
+  for (const text of ['one', 'two', 'three']) {
+    engine.write({ 'a.txt': text, 'b.txt': `only ${text}` })
+    await engine.settle()
+  }
+  forgetRows(engine, `path = '"b.txt"'`)
+  expect(changesOf(await search(engine, 'only two'))).toEqual(['removed b.txt', 'added b.txt'])
+})
+
 test('the text is literal, its case counts if it has a capital, and empty or huge text is refused', async () => {
   const engine = await Engine.added({ 'a.txt': "Élan 100% a.*b ');--\r\nnext\r\n", 'b.txt': 'ÉLAN 1000 axb\n' })
   for (const text of ['100%', 'a.*b', "');--", '--\nnext', 'Élan'])

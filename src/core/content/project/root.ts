@@ -142,7 +142,17 @@ export class Root {
 
   /** Finds a snapshot by its sequence number, which unlike its id stays the same when it changes kind. */
   bySequence(sequence: number | null | undefined): Snapshot | undefined {
-    return this.newest(({ record }) => record.sequence === sequence)
+    if (sequence === null || sequence === undefined) return undefined
+    const newestFirst = this.#store.snapshots()
+    let low = 0
+    for (let high = newestFirst.length; low < high;) {
+      const middle = (low + high) >>> 1
+      if ((newestFirst[middle]?.record.sequence ?? -Infinity) > sequence) low = middle + 1
+      else high = middle
+    }
+    for (let found = newestFirst[low]; found?.record.sequence === sequence; found = newestFirst[++low])
+      if (found.record.root_id === this.id) return found
+    return undefined
   }
 
   lastCheckpoint(): Snapshot | undefined {

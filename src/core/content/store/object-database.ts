@@ -7,6 +7,7 @@ import { moveIntoPlace, replaceFile } from '../../base/files/durable.ts'
 import { mayBeHeldOpen } from '../../base/files/held-open.ts'
 import { readSmallFile, unlessGone } from '../../base/files/paths.ts'
 import { removeFile } from '../../base/files/remove.ts'
+import type { LruCache } from './lru-cache.ts'
 import {
   damagedStore,
   EMPTY_TREE,
@@ -123,12 +124,12 @@ export class ObjectDatabase implements ObjectReader {
     return !isInPieces(oid) || readPieces(this, oid).every((piece) => this.has(piece.oid) || this.hasLoose(piece.oid))
   }
 
-  read(oid: Oid): GitObject {
+  read(oid: Oid, recent?: LruCache<GitObject>): GitObject {
     if (oid === EMPTY_TREE) return { type: 'tree', body: Buffer.alloc(0) }
     if (isInPieces(oid)) throw new Error(`${oid} is in pieces, and must be streamed`)
     const location = this.#locateAnywhere(oid)
     try {
-      const object = location ? location.pack.read(location.offset) : this.#readLoose(oid)
+      const object = location ? location.pack.read(location.offset, recent) : this.#readLoose(oid)
       if (hashObject(object.type, object.body) !== oid) throw damagedStore(`object ${oid} does not match its id`)
       return object
     } catch (error) {

@@ -2,6 +2,7 @@ import { closeSync, createReadStream, existsSync, fstatSync, openSync, readFileS
 import { join } from 'node:path'
 import { pipeline } from 'node:stream'
 import { createInflate, inflateSync } from 'node:zlib'
+import type { LruCache } from './lru-cache.ts'
 import { LARGE_OBJECT_BYTES, type GitObject } from './objects.ts'
 import {
   applyDelta,
@@ -37,12 +38,18 @@ export class PackReader {
     this.sizeBytes = fstatSync(this.#descriptor).size
   }
 
-  read(offset: number): GitObject {
-    const deltas: Buffer[] = []
+  /** `recent` spares a reader of many versions of a file from rebuilding the same chain of deltas for each. */
+  read(offset: number, recent?: LruCache<GitObject>): GitObject {
+    const deltas: { at: number; data: Buffer }[] = []
+    const kept = (at: number, object: GitObject): GitObject => recent?.add(`${at}:${this.name}`, object) ?? object
+    const rebuilt = (base: GitObject): GitObject =>
+      deltas.reduceRight(({ type, body }, { at, data }) => kept(at, { type, body: applyDelta(body, data) }), base)
     for (let at = offset; deltas.length < LONGEST_DELTA_CHAIN;) {
+      const known = recent?.get(`${at}:${this.name}`)
+      if (known) return rebuilt(known)
       const { header, data } = this.#entry(at)
-      if (header.type !== 'delta') return { type: header.type, body: deltas.reduceRight(applyDelta, data) }
-      deltas.push(data)
+      if (header.type !== 'delta') return rebuilt(kept(at, { type: header.type, body: data }))
+      deltas.push({ at, data })
       const base = typeof header.base === 'number' ? at - header.base : this.index.find(header.base)
       if (base === undefined) break
       at = base

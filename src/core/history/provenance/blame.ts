@@ -10,7 +10,8 @@ import { EMPTY_REF, fileAt, lookUp, type FileEntry, type TreeRef } from '../../c
 import { hashObject } from '../../content/store/objects.ts'
 import { withCapture } from '../save/capture.ts'
 import { LineTracker, type Line } from './line-tracker.ts'
-import { LARGEST_TEXT_BYTES, lineageOf, readText, renamedFrom } from './lineage.ts'
+import { lineageOf, renamedFrom } from './lineage.ts'
+import { LARGEST_TEXT_BYTES, Texts } from './texts.ts'
 import { oidOf, type Writer } from './writer.ts'
 
 interface Present {
@@ -31,10 +32,10 @@ export async function blameLines(
   const { entry, content, saved } = await readPresent(project, root, path)
   if (isBinary(content)) throw noLines(path, 'is a binary file, or text in UTF-16')
   const pacer = new Pacer(project.stopping.signal, BRIEF_SLICE_MS)
-  const tracker = new LineTracker(pacer)
+  const [tracker, texts] = [new LineTracker(pacer), new Texts(project.store.objects)]
   const reach = async (version: FileEntry | null, writer: Writer): Promise<void> => {
     if (oidOf(version) === tracker.oid) return
-    const text = version ? (version.oid === entry.oid ? content : readText(project, version.oid)) : Buffer.alloc(0)
+    const text = version ? (version.oid === entry.oid ? content : texts.text(version.oid)) : Buffer.alloc(0)
     if (text) await tracker.advance(oidOf(version), text, writer)
   }
   // A change has its author only if the version before it is known. Otherwise it may include someone else's lines.

@@ -1,32 +1,20 @@
 import { posix } from 'node:path'
-import { orNull } from '../../base/files/paths.ts'
 import type { Pacer } from '../../base/pacer.ts'
-import { isBinary } from '../../content/diff/line-count.ts'
 import type { FileChange } from '../../content/diff/tree-diff.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
 import { sameFile, type FileEntry } from '../../content/store/folder.ts'
-import { EMPTY_BLOB, type Oid } from '../../content/store/objects.ts'
+import { EMPTY_BLOB } from '../../content/store/objects.ts'
 import { CHANGE_COLUMNS, changesOfPath, parseChange, type ChangeRecord } from '../../content/turns/changes.ts'
+import { Texts } from './texts.ts'
 import { oidOf } from './writer.ts'
-
-export const LARGEST_TEXT_BYTES = 2 * 1024 * 1024
 
 /** Git's threshold for a rename: the share of lines that both files have. */
 const SIMILAR = 0.5
 const MOST_COMPARED = 50
 
-/** Null for a version that is binary, too large, or gone from the store. */
-export function readText({ store: { objects } }: Project, oid: Oid): Buffer | null {
-  return orNull(() => {
-    if (!(objects.has(oid) || objects.hasLoose(oid)) || objects.sizeOf(oid) > LARGEST_TEXT_BYTES) return null
-    const { body } = objects.read(oid)
-    return isBinary(body) ? null : body
-  })
-}
-
-function distinctLines(project: Project, entry: FileEntry | null): Set<string> {
-  const text = entry && readText(project, entry.oid)?.toString('latin1')
+function distinctLines(texts: Texts, entry: FileEntry | null): Set<string> {
+  const text = entry && texts.text(entry.oid)?.toString('latin1')
   return new Set(text?.match(/\S[^\r\n]*/g))
 }
 
@@ -46,9 +34,10 @@ export function renamedFrom<Deletion extends FileChange>(
   const exact = candidates.find((candidate) => oidOf(candidate.before) === after.oid)
   // A file that was there already has its own past, unless another was moved over it.
   if (exact || before) return exact
-  const lines = distinctLines(project, after)
+  const texts = new Texts(project.store.objects)
+  const lines = distinctLines(texts, after)
   const scored = candidates.slice(0, MOST_COMPARED).map((candidate) => {
-    const old = distinctLines(project, candidate.before)
+    const old = distinctLines(texts, candidate.before)
     return { candidate, score: old.intersection(lines).size / Math.max(old.size, lines.size) }
   })
   return scored.filter(({ score }) => score >= SIMILAR).toSorted((a, b) => b.score - a.score)[0]?.candidate

@@ -8,7 +8,7 @@ import type { Root } from '../../content/project/root.ts'
 import { fileAt } from '../../content/store/folder.ts'
 import type { Oid } from '../../content/store/objects.ts'
 import type { Snapshot } from '../../content/store/snapshot.ts'
-import { LARGEST_TEXT_BYTES, readText } from './lineage.ts'
+import { Texts } from './texts.ts'
 import { allVersions, type Version } from './versions.ts'
 import { oidOf, type Writer } from './writer.ts'
 
@@ -49,38 +49,41 @@ const decoded = (body: Buffer): string => body.toString(isUtf8(body) ? 'utf8' : 
 
 /** How often each version has the text. One that was not read is absent. */
 async function countMatches(
-  project: Project,
+  texts: Texts,
   files: readonly (readonly [string, readonly Version[]])[],
   { pattern, pacer }: ContentSearch,
 ): Promise<{ counts: Map<Oid | null, number>; unread: number }> {
-  const { objects } = project.store
-  const [sources, ignored]: [Version[], Version[][]] = [[], []]
+  const sources: (readonly Version[])[] = []
+  const ignoredByDepth: (readonly Version[])[][] = []
   for (const [path, versions] of files) {
     if (pacer.due) await pacer.pause()
+    const isIgnored = versions.findLast(({ entry }) => entry)?.entry?.ignored
     // An ignored file near the top is likely to be settings, and one deep down to be data.
-    for (const version of versions)
-      (version.entry?.ignored ? (ignored[path.split('/').length] ??= []) : sources).push(version)
+    const group = isIgnored ? (ignoredByDepth[path.split('/').length] ??= []) : sources
+    group.push(versions)
   }
+  const lastChange = (versions: readonly Version[]): number => versions.at(-1)?.sequence ?? 0
+  const groups = [
+    [sources.toSorted((a, b) => lastChange(b) - lastChange(a)), READ_LIMITS.bytes],
+    [ignoredByDepth.flat(), READ_LIMITS.ignoredBytes],
+  ] as const
   const counts = new Map<Oid | null, number>([[null, 0]])
   const unread = new Set<Oid>()
-  const groups = [
-    [sources.toSorted((a, b) => b.sequence - a.sequence), READ_LIMITS.bytes],
-    [ignored.flat(), READ_LIMITS.ignoredBytes],
-  ] as const
-  for (const [versions, limit] of groups) {
-    let room: number = limit
-    for (const { entry } of versions) {
-      if (pacer.due) await pacer.pause()
-      if (!entry || counts.has(entry.oid) || unread.has(entry.oid)) continue
-      const { oid } = entry
-      const fits = (): boolean => objects.sizeOf(oid) <= LARGEST_TEXT_BYTES
-      const body = room > 0 ? orNull(() => (fits() ? objects.read(oid).body : null)) : null
-      if (body) counts.set(oid, isBinary(body) ? 0 : (decoded(body).match(pattern)?.length ?? 0))
-      else unread.add(oid)
-      room -= body?.length ?? 0
+  for (const [group, limitBytes] of groups) {
+    const stopAtBytes = texts.readBytes + limitBytes
+    for (const versions of group) {
+      // One busy file, such as a log, must not use up what the others need.
+      const fileStopAtBytes = Math.min(stopAtBytes, texts.readBytes + limitBytes / 4)
+      for (const { entry } of versions.toReversed()) {
+        if (pacer.due) await pacer.pause()
+        if (!entry || counts.has(entry.oid)) continue
+        const body = texts.readBytes < fileStopAtBytes ? texts.bytes(entry.oid) : null
+        if (body) counts.set(entry.oid, isBinary(body) ? 0 : (decoded(body).match(pattern)?.length ?? 0))
+        else unread.add(entry.oid)
+      }
     }
   }
-  return { counts, unread: unread.size }
+  return { counts, unread: unread.difference(counts).size }
 }
 
 interface Step {
@@ -113,7 +116,8 @@ export async function searchContent(
       entryIn(snapshots.at(-1), path)?.ignored === true
     if (!NEVER_TEXT.test(path) && !(skipPrivate && isSecret())) files.push([path, versions])
   }
-  const { counts, unread } = await countMatches(project, files, search)
+  const texts = new Texts(objects)
+  const { counts, unread } = await countMatches(texts, files, search)
   const countOf = (version: Version | undefined): number | undefined => counts.get(oidOf(version?.entry))
 
   const steps: Step[] = []
@@ -141,17 +145,15 @@ export async function searchContent(
     // The snapshot of that very version may have been thinned out, and its neighbour may not have the text.
     const held = oidOf(entryIn(nearest, path))
     const snapshot = (counts.get(held) ?? 0) > (countOf(other) ?? 0) ? nearest : undefined
-    const place = locate(project, pattern, snapshot ? held : oidOf(holder?.entry), oidOf(other?.entry))
+    const place = locate(texts, pattern, snapshot ? held : oidOf(holder?.entry), oidOf(other?.entry))
     hits.push({ path, change: isAdded ? 'added' : 'removed', atMs: to.atMs, writer, snapshot, ...place })
   }
   return { hits, more: steps.length > limit, unread }
 }
 
 /** The first match on a line that the other version lacks, or else the first of all. */
-function locate(project: Project, pattern: RegExp, oid: Oid | null, other: Oid | null): Pick<Hit, 'line' | 'excerpt'> {
-  const [text = '', otherText = ''] = [oid, other].map((side) =>
-    decoded((side && readText(project, side)) || Buffer.alloc(0)),
-  )
+function locate(texts: Texts, pattern: RegExp, oid: Oid | null, other: Oid | null): Pick<Hit, 'line' | 'excerpt'> {
+  const [text = '', otherText = ''] = [oid, other].map((side) => decoded((side && texts.text(side)) || Buffer.alloc(0)))
   const otherLines = new Set(otherText.split('\n'))
   const lineAt = (at: number): [start: number, end: number] => {
     const end = text.indexOf('\n', at)

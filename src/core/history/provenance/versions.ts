@@ -19,7 +19,7 @@ export interface Version {
 
 const ROWS_AT_ONCE = 200
 
-async function changesBySave(project: Project, root: Root, pacer: Pacer): Promise<Map<number, ChangeRecord[]>> {
+async function allChanges(project: Project, root: Root, pacer: Pacer): Promise<ChangeRecord[]> {
   // The plus keeps SQLite from the indexes on `root_id`, with which it would sort every row for each page.
   const page = project.turns.prepare(
     `SELECT ${CHANGE_COLUMNS} FROM changes WHERE n > ? AND +root_id = ? ORDER BY n LIMIT ${ROWS_AT_ONCE}`,
@@ -28,7 +28,7 @@ async function changesBySave(project: Project, root: Root, pacer: Pacer): Promis
   while (true) {
     const rows = page.all(changes.at(-1)?.n ?? 0, root.id)
     for (const row of rows) changes.push(parseChange(row))
-    if (rows.length < ROWS_AT_ONCE) return Map.groupBy(changes, ({ sequence }) => sequence)
+    if (rows.length < ROWS_AT_ONCE) return changes
     if (pacer.due) await pacer.pause()
   }
 }
@@ -51,7 +51,11 @@ export async function allVersions(
     if (versions) versions.push(version)
     else byPath.set(path, [version])
   }
-  const recorded = await changesBySave(project, root, pacer)
+  const changes = await allChanges(project, root, pacer)
+  const recorded = Map.groupBy(changes, ({ sequence }) => sequence)
+  const numbers = new Set(changes.map(({ n }) => n))
+  // A hole in the numbers shows that an expired turn may have taken some of a save's changes with it.
+  const hasNeighbours = ({ n }: ChangeRecord): boolean => numbers.has(n - 1) && numbers.has(n + 1)
   const bySequence = new Map(snapshots.map((snapshot) => [snapshot.record.sequence, snapshot]))
   const touched = new Set<string>()
   let previous: Snapshot | undefined
@@ -77,8 +81,11 @@ export async function allVersions(
     }
     const snapshot = bySequence.get(sequence)
     if (!snapshot) continue
-    // The changes of a save are recorded together, so they are all that differs from the snapshot just before it.
-    const isRecorded = recorded.has(sequence) && previous?.record.sequence === sequence - 1 && !previous.record.waiting
+    // A save's changes are all that differs from the snapshot just before it, and are quicker to read than its tree.
+    const isRecorded =
+      recorded.get(sequence)?.every(hasNeighbours) &&
+      previous?.record.sequence === sequence - 1 &&
+      !previous.record.waiting
     if (!isRecorded) {
       const [files, atMs] = [unrecorded(snapshot), Date.parse(snapshot.metadata.timestamp)]
       // One damaged snapshot must not hide the others.
