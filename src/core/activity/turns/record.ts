@@ -37,6 +37,7 @@ interface Arrival {
 const LONGEST_TEXT = 100_000
 const LONGEST_COMMAND = 4000
 const MOST_REPORTED = 1000
+const REPEATED_WITHIN_MS = 2000
 /** The time between a call's end and the start of its hook, which the call's duration does not include.
  * Less is allowed after a permission prompt, during which the user may well have changed files. */
 const HOOK_START_MS = { usual: 1000, afterAsking: 300 }
@@ -158,6 +159,8 @@ class Recorder {
   #prompt({ text, afterSubagent }: Detail<'prompt'>): Recorded {
     const { turns } = this.#project
     const { turnId } = this.#event
+    const current = this.#current()
+    if (current && this.#isRepeatOf(current, text)) return { turn: current, isAddition: true }
     const known = this.#byKey(turnId)
     if (known?.state === 'running') {
       const queued = text === null ? [] : [clipped(text)]
@@ -169,6 +172,12 @@ class Recorder {
     if (!cause) return { turn: this.#begin(text) }
     if (turnId !== null) bindKey(turns, cause, turnId)
     return { turn: this.#resume(cause) }
+  }
+
+  /** A hook that is installed twice delivers each prompt twice. */
+  #isRepeatOf({ n, state, prompt, running }: TurnRecord, text: string | null): boolean {
+    const isFresh = state === 'running' && Date.now() - (running?.since_real_ms ?? 0) < REPEATED_WITHIN_MS
+    return isFresh && text !== null && prompt === clipped(text) && stepsOf(this.#project.turns, n).length === 0
   }
 
   #resume({ n }: TurnRecord): TurnRecord | undefined {
@@ -232,6 +241,9 @@ class Recorder {
     const known = subagentId === null ? this.#current() : this.#subagentTurn(subagentId)
     const isOver = known !== undefined && known.state !== 'running' && subagentId === null
     const turn = (isOver ? this.#resume(known) : known) ?? this.#begin(null)
+    const repeated = openStep(turns, callKey(this.#session, call.id))
+    if (repeated?.turn === turn.n && repeated.ended_real_ms === null && !repeated.was_asked)
+      return { turn, step: repeated }
     const step = addStep(turns, {
       turn: turn.n,
       open_call: callKey(this.#session, call.id),
