@@ -17,7 +17,10 @@ const BOARDS = {
   'claude/command-skill-mcp.jsonl': [{ '/checkpoint before refactor': 'completed' }, 0],
   'claude/compaction.jsonl': [{ [TIDY]: 'completed' }, 0],
   'claude/interactive-deny-resume.jsonl': [{ A: 'pending' }, 0],
-  'claude/interactive-interrupt-compact-clear.jsonl': [{ '/checkpoint x': 'completed' }, 0],
+  'claude/interactive-interrupt-compact-clear.jsonl': [
+    { hello: 'completed', 'wait a bit': 'completed', 'go on': 'completed', '/checkpoint x': 'completed' },
+    0,
+  ],
   'claude/interactive-permission-idle.jsonl': [{ [CLEAN]: 'completed' }, 1],
   'claude/monitor.jsonl': [{ [TIDY]: 'completed' }, 0],
   'claude/session.jsonl': [
@@ -27,7 +30,7 @@ const BOARDS = {
   'claude/task-edge-cases-background.jsonl': [{ A: 'completed' }, 1],
   'claude/todowrite.jsonl': [{ 'Clean build': 'completed', 'Fix cart': 'completed' }, 2],
   'codex/compaction.jsonl': [{ [TIDY]: 'completed' }, 0],
-  'codex/interactive-permission-interrupt.jsonl': [{}, 0],
+  'codex/interactive-permission-interrupt.jsonl': [{ [TIDY]: 'completed' }, 0],
   'codex/mcp-stdin-permission.jsonl': [{ A: 'pending' }, 0],
   'codex/session.jsonl': [{ [CLEAN]: 'completed', 'Fix cart total': 'in_progress' }, 1],
   'gemini/interactive-permission.jsonl': [{ [TIDY]: 'completed' }, 0],
