@@ -6,6 +6,7 @@ import { userHome, type Environment } from '../core/base/home.ts'
 import { projectLayout, projectsFolder } from '../core/content/project/layout.ts'
 import { Registry, requireAddable, type Registration } from '../core/content/project/registry.ts'
 import { requireKnownFormat } from '../core/content/store/format.ts'
+import { removeUnusedCuts } from '../core/content/turns/conversations.ts'
 import { PROJECT_METHODS, SERVICE_METHODS, type ApiCaller, type ServiceInfo } from '../shared/api.ts'
 import { BelayError, toOutcome, toReport, unwrap } from '../shared/errors.ts'
 import type { ServiceEvent } from '../shared/events.ts'
@@ -170,6 +171,7 @@ export class Service {
     await this.#closeProject(id)
     if (purge) {
       this.dataFolder.forget(id)
+      removeUnusedCuts(projectLayout(this.#options.home, id).store)
       this.#registry.purge(registration)
     }
     this.#emit({ type: 'project-removed', project_id: id })

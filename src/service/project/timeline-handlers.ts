@@ -4,6 +4,7 @@ import { timelinePage } from '../../core/activity/timeline/page.ts'
 import { stepAfter } from '../../core/activity/turns/step-after.ts'
 import { projectPath } from '../../core/base/files/paths.ts'
 import { findSnapshot } from '../../core/content/project/find-snapshot.ts'
+import { withPrompt } from '../../core/content/turns/turns.ts'
 import type { TIMELINE_METHODS } from '../../shared/api.ts'
 import type { Handlers } from '../../shared/methods.ts'
 import type { ProjectContext } from './project-context.ts'
@@ -11,7 +12,10 @@ import type { ProjectContext } from './project-context.ts'
 export const timelineHandlers: Handlers<typeof TIMELINE_METHODS, ProjectContext> = {
   'timeline.page': (request, { project, root }) => timelinePage(project, root, request),
   'timeline.overview': (_, { project, root }) => timelineOverview(project, root),
-  'timeline.snapshots': ({ ids }, { root }) => ({ ids, snapshots: recentSnapshots(root, ids) }),
+  'timeline.snapshots': ({ ids }, { project, root }) => ({
+    ids,
+    snapshots: recentSnapshots(root, ids).map((metadata) => withPrompt(project.turns, metadata)),
+  }),
   'timeline.outside': (saves, { project, root }) => showOutside(project, root, saves),
   'timeline.outside_file': ({ path, ...saves }, { project, root }) =>
     diffOutsideFile(project, root, saves, projectPath(path)),

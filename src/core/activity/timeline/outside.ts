@@ -6,7 +6,7 @@ import { sumLines } from '../../content/diff/changes.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
 import { sameFile } from '../../content/store/folder.ts'
-import { CHANGE_COLUMNS, parseChange, type ChangeRecord } from '../../content/turns/changes.ts'
+import { CHANGE_COLUMNS, hasContent, parseChange, type ChangeRecord } from '../../content/turns/changes.ts'
 import { IS_NOTABLE, IS_OUTSIDE } from '../../content/turns/timeline-indexes.ts'
 import { contentOf } from '../../history/timeline/file-content.ts'
 import { netChanges } from '../turns/present.ts'
@@ -99,5 +99,6 @@ export function diffOutsideFile(project: Project, root: Root, saves: Saves, path
   const last = changes.at(-1)
   if (!first || !last) throw noLongerKept()
   const { objects } = project.store
+  if (!hasContent(objects, { before: first.before, after: last.after })) throw noLongerKept()
   return { path, before: contentOf(objects, path, first.before), after: contentOf(objects, path, last.after) }
 }
