@@ -13,14 +13,14 @@ function promptRow(lines: readonly string[], { mark: { turn_id }, prompt }: CutR
   const rows = rowsWith(lines, turn_id).filter(
     ({ row }) => row.type === 'user' && !row.isSidechain && !isToolResult(row),
   )
-  const unnamed = rows.filter(({ row }) => row.promptId === turn_id && row.turnPromptId === undefined)
+  const stamped = rows.filter(({ row }) => row.promptId === turn_id)
   const holdsPrompt = ({ row }: { row: Fields }): boolean =>
     prompt !== null && !row.isMeta && JSON.stringify(fields(row.message)).includes(asInTranscript(prompt))
-  const isFormatNamed = rows.some(({ row }) => row.turnPromptId !== undefined)
+  const hasInherited = rows.some(({ row }) => row.turnPromptId !== undefined)
   return (
     rows.find(({ row }) => row.turnPromptId === turn_id) ??
-    unnamed.findLast(holdsPrompt) ??
-    (isFormatNamed ? undefined : unnamed[0])
+    stamped.findLast(holdsPrompt) ??
+    (hasInherited ? undefined : stamped[0])
   )
 }
 

@@ -38,7 +38,9 @@ export async function planRewind(project: Project, turn: TurnRecord): Promise<Re
   }
 }
 
-async function rowsBefore(project: Project, { agent, conversation: mark, prompt }: TurnRecord): Promise<Earlier> {
+async function rowsBefore(project: Project, turn: TurnRecord): Promise<Earlier> {
+  const { agent, conversation: mark, prompt } = turn
+  if (turn.is_forgotten) return { problem: 'This prompt has been deleted from Belay, with its conversation.' }
   if (!mark) return { problem: 'Belay does not know where the conversation stood at this prompt.' }
   const [format, name] = [AGENT_DEFINITIONS[agent].conversation, AGENT_NAMES[agent]]
   const { transcript } = mark
