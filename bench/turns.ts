@@ -46,7 +46,7 @@ async function restart({ belay, dir }: Project): Promise<void> {
 async function projectWith(base: string, turns: number): Promise<Project> {
   const project = { belay: new Belay(base), dir: join(base, 'project') }
   await buildTurns(project.belay, project.dir, turns)
-  await restart(project)
+  await project.belay.serve()
   // A store of this age has been compacted, so most versions are deltas.
   await project.belay.call('store.compact', { dir: project.dir })
   await restart(project)

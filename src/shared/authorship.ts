@@ -11,6 +11,8 @@ export interface BlameLine {
   readonly author: Author
 }
 
+export type TurnTitle = Pick<Turn, 'id' | 'agent' | 'prompt' | 'started_at'>
+
 /** Who last changed each line of a file, as it is now. */
 export interface Blame {
   readonly path: string
@@ -18,7 +20,7 @@ export interface Blame {
   readonly private: boolean
   readonly lines: readonly BlameLine[]
   /** The turns that the lines name, newest first. */
-  readonly turns: readonly Turn[]
+  readonly turns: readonly TurnTitle[]
 }
 
 /** A text coming into a file, or leaving it. */

@@ -1,7 +1,7 @@
 import { AGENT_NAMES } from '../../shared/agents.ts'
-import type { Blame, FoundVersion, SearchResult } from '../../shared/authorship.ts'
+import type { Blame, FoundVersion, SearchResult, TurnTitle } from '../../shared/authorship.ts'
 import { counted } from '../../shared/format.ts'
-import type { Author, Turn } from '../../shared/turns.ts'
+import type { Author } from '../../shared/turns.ts'
 import { headings, indent, paragraphs, table, tableWithSentences } from '../terminal/layout.ts'
 import { bold, dim, green, plain, plainLine, prose, red, shortened, type Lines } from '../terminal/text.ts'
 import { relativeTime } from '../terminal/time.ts'
@@ -21,7 +21,7 @@ export const authorName = ({ kind, agent }: Author): string => (agent ? AGENT_NA
 export const briefly = (prompt: string): string =>
   shortened(prose(prompt.slice(0, 10 * PROMPT_CHARACTERS)), PROMPT_CHARACTERS)
 
-function promptTable(turns: readonly Turn[]): Lines {
+function promptTable(turns: readonly TurnTitle[]): Lines {
   if (turns.length === 0) return []
   return tableWithSentences(
     turns.map(({ id, agent, started_at, prompt }) => [

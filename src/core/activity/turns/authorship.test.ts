@@ -129,7 +129,9 @@ test('line endings and encodings change no author, and a file with no lines gets
 })
 
 test('the tracked lines are always those of the file, and a restore brings back the very same ones', async () => {
-  const version = fc.array(fc.constantFrom('a', 'b', 'ab', '', '}'), { maxLength: 9 })
+  const version = fc.array(fc.constantFrom('a', 'b', 'ab', '', '}', 'x'.repeat(600), 'y'.repeat(600)), {
+    maxLength: 12,
+  })
   const property = fc.asyncProperty(fc.array(version, { minLength: 1 }), fc.nat(), async (versions, pick) => {
     const tracker = new LineTracker(new Pacer())
     const content = (texts) => Buffer.from(texts.map((text) => `${text}\n`).join(''))
@@ -144,6 +146,19 @@ test('the tracked lines are always those of the file, and a restore brings back 
     expect(tracker.lines).toEqual(seen[at])
   })
   await fc.assert(property, { seed: 15, numRuns: 300 })
+})
+
+test('in a long file, scattered edits change the authors and the matches of only their own lines', async () => {
+  const engine = await Engine.added({ 'a.txt': lines(1000) })
+  const edited = lines(1000).replace(/^line (3|400|990)$/gm, 'edited $1\nadded $1')
+  await ask(engine, 'A', { 'a.txt': edited })
+  await ask(engine, 'B', { 'a.txt': edited.replace('edited 3\n', '').replace('added 990', 'changed') })
+  const found = (await engine.call('files.blame', { path: 'a.txt' })).lines.filter(({ author }) => author.turn)
+  expect(found.map(({ text }) => text)).toEqual(['added 3', 'edited 400', 'added 400', 'edited 990', 'changed'])
+  // The later searches use what the first has remembered.
+  expect(changesOf(await search(engine, 'edited 400'))).toEqual(['added a.txt'])
+  expect(changesOf(await search(engine, 'added 990'))).toEqual(['removed a.txt', 'added a.txt'])
+  expect(changesOf(await search(engine, '399\nedited'))).toEqual(['added a.txt'])
 })
 
 test('search finds a deleted function, and the snapshot that it names brings it back', async () => {

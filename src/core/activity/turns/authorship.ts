@@ -54,7 +54,9 @@ export async function blameFile(project: Project, root: Root, path: string): Pro
     text: /[\x80-\xff]/.test(text) ? Buffer.from(text, 'latin1').toString() : text,
     author: authors.of(writer),
   }))
-  const turns = [...authors.turns.values()].toSorted((a, b) => b.n - a.n).map((turn) => presentTurn(project, turn))
+  const turns = [...authors.turns.values()]
+    .toSorted((a, b) => b.n - a.n)
+    .map((turn) => ({ id: turn.id, agent: turn.agent, prompt: promptOf(turn), started_at: isoTime(turn.started_ms) }))
   return { path, private: found.ignored || isInArea(path, 'secrets'), lines, turns }
 }
 
@@ -94,10 +96,15 @@ export async function searchHistory(project: Project, root: Root, request: Searc
   const older = project.turns.prepare(
     `SELECT n, data FROM turns WHERE root_id = ? AND n < ? ORDER BY n DESC LIMIT ${TURNS_AT_ONCE}`,
   )
+  // Only a row that has the text's longest line, as JSON spells it, is worth parsing.
+  const [longestLine] = text.split(/\r?\n/).toSorted((a, b) => b.length - a.length)
+  const inJson = literalPattern(JSON.stringify(longestLine).slice(1, -1))
   const turns = []
   for (let page = older.all(root.id, Infinity); page.length > 0; page = older.all(root.id, Number(page.at(-1)?.n))) {
-    for (const turn of page.map(parseTurn)) {
+    for (const row of page) {
       if (pacer.due) await pacer.pause()
+      if (String(row.data).search(inJson) < 0) continue
+      const turn = parseTurn(row)
       if (![promptOf(turn), turn.reply].some((said) => said !== null && said.search(pattern) >= 0)) continue
       if (turns.length === limit) return { turns, versions, more: true, unread }
       turns.push(presentTurn(project, turn))

@@ -48,8 +48,11 @@ export interface ChangeRecord extends Authorship {
 
 export const CHANGE_COLUMNS = 'n, root_id, sequence, at_ms, path, kind, turn, step, data'
 
-export function parseChange({ data, path, ...columns }: Record<string, unknown>): ChangeRecord {
-  return { ...JSON.parse(String(data)), ...columns, path: JSON.parse(String(path)) } as ChangeRecord
+export function parseChange(row: Record<string, unknown>): ChangeRecord {
+  const { n, root_id, sequence, at_ms, kind, turn, step } = row
+  const columns = { n, root_id, sequence, at_ms, path: JSON.parse(String(row.path)) as string, kind, turn, step }
+  // A search parses every row, and spreading takes several times as long.
+  return Object.assign(JSON.parse(String(row.data)) as ChangeRecord, columns)
 }
 
 function select(database: TurnDatabase, where: string, ...values: (string | number)[]): ChangeRecord[] {

@@ -1,7 +1,8 @@
 import { withUnixEndings } from '../../base/files/text.ts'
 import type { Pacer } from '../../base/pacer.ts'
 import type { Oid } from '../../content/store/objects.ts'
-import { matchLines, sharedBytes } from './match-lines.ts'
+import { differingParts } from './differing-parts.ts'
+import { matchLines } from './match-lines.ts'
 import type { Writer } from './writer.ts'
 
 export interface Line {
@@ -76,34 +77,33 @@ export class LineTracker {
       const lines = edits.slice(at).reduceRight(undone, this.lines)
       const places = new Map(this.lines.map((line, index) => [line, index]))
       const matches = lines.map((line) => places.get(line) ?? -1)
-      return outcome(this.lines, 0, this.lines.length, lines, matches)
+      const result: Outcome = { lines: [], added: [], removed: [] }
+      replace(result, 0, this.lines, lines, matches)
+      return result
     }
     return undefined
   }
 
   async #compare(text: Buffer, writer: Writer): Promise<Outcome> {
-    const [old, before] = [this.lines, this.#text]
-    // Only the lines between the first difference and the last are split and compared.
-    const shortest = Math.min(before.length, text.length)
-    const sameStart = sharedBytes(before, text, 'start', shortest)
-    let [start, startBytes, end, endBytes] = [0, 0, old.length, 0]
-    for (let line = old[0]; line && startBytes + line.text.length < sameStart; line = old[++start])
-      startBytes += line.text.length + 1
-    const sameEnd = sharedBytes(before, text, 'end', shortest - startBytes)
-    for (let line = old[end - 1]; line && endBytes + line.text.length + 1 < sameEnd; line = old[--end - 1])
-      endBytes += line.text.length + 1
-
-    const texts = text
-      .toString('latin1', startBytes, text.length - endBytes)
-      .split('\n')
-      .slice(0, -1)
-    const matches = matchLines(textsOf(old.slice(start, end)), texts)
+    const old = this.lines
     // What Belay restores and no known version holds is from before the record.
     const author = writer?.kind === 'belay' ? null : writer
-    const middle = matches.map(
-      (at, index) => (at >= 0 && old[start + at]) || { text: texts[index] ?? '', writer: author },
-    )
-    const result = outcome(old, start, end, middle, matches)
+    const result: Outcome = { lines: [], added: [], removed: [] }
+    let [at, atBytes] = [0, 0]
+    const linesUpTo = (bytes: number): Line[] => {
+      const start = at
+      while (atBytes < bytes) atBytes += (old[at++]?.text.length ?? Infinity) + 1
+      return old.slice(start, at)
+    }
+    for (const [oldStart, oldEnd, start, end] of differingParts(this.#text, text)) {
+      result.lines = result.lines.concat(linesUpTo(oldStart))
+      const [replacedAt, replaced] = [at, linesUpTo(oldEnd)]
+      const texts = text.toString('latin1', start, end).split('\n').slice(0, -1)
+      const matches = matchLines(textsOf(replaced), texts)
+      const fresh = matches.map((match, index) => replaced[match] ?? { text: texts[index] ?? '', writer: author })
+      replace(result, replacedAt, replaced, fresh, matches)
+    }
+    result.lines = result.lines.concat(old.slice(at))
     if (isRestore(writer)) await this.#revive(result, writer?.kind === 'git')
     return result
   }
@@ -138,32 +138,35 @@ export class LineTracker {
   }
 }
 
-type Outcome = Pick<Edit, 'added' | 'removed'> & { readonly lines: Line[] }
+interface Outcome {
+  lines: Line[]
+  readonly added: number[]
+  readonly removed: [at: number, line: Line][]
+}
 
 const isRestore = (writer: Writer): boolean => writer?.kind === 'belay' || writer?.kind === 'git'
 
-/** Replaces `old` from `start` to `end` with `middle`. `matches` tells where in that range each of its lines was. */
-function outcome(
+/** Appends `fresh` in place of `old`, which began at `oldAt`. `matches` tells where in `old` each fresh line was. */
+function replace(
+  outcome: Outcome,
+  oldAt: number,
   old: readonly Line[],
-  start: number,
-  end: number,
-  middle: readonly Line[],
+  fresh: readonly Line[],
   matches: number[],
-): Outcome {
-  const added: number[] = []
-  const removed: [number, Line][] = []
-  let next = start
+): void {
+  let next = 0
   const removeUpTo = (stop: number): void => {
-    for (let line = old[next]; line && next < stop; line = old[++next]) removed.push([next, line])
+    for (let line = old[next]; line && next < stop; line = old[++next]) outcome.removed.push([oldAt + next, line])
   }
-  for (const [index, match] of matches.entries()) {
+  for (const [index, line] of fresh.entries()) {
+    const match = matches[index] ?? -1
     // A line that has moved up past others counts as removed and added, so that the edit can be undone in order.
-    if (match < 0 || start + match < next) added.push(start + index)
+    if (match < next) outcome.added.push(outcome.lines.length)
     else {
-      removeUpTo(start + match)
+      removeUpTo(match)
       next++
     }
+    outcome.lines.push(line)
   }
-  removeUpTo(end)
-  return { lines: old.slice(0, start).concat(middle, old.slice(end)), added, removed }
+  removeUpTo(old.length)
 }

@@ -12,6 +12,7 @@ export function matchLines(old: readonly string[], now: readonly string[]): numb
   const matches = now.map(() => -1)
   const pair = (from: number, to: number): void => void (matches[nowAt[to] ?? 0] = oldAt[from] ?? -1)
 
+  if (a.length === 0) return matches
   const parts = diffArrays(a, b, { maxEditLength: MOST_EXACT_EDITS })
   if (parts) {
     let [from, to] = [0, 0]
@@ -32,19 +33,4 @@ function indexesIn(lines: readonly string[], wanted: ReadonlySet<string>): numbe
   const indexes: number[] = []
   for (let at = 0; at < lines.length; at++) if (wanted.has(lines[at] ?? '')) indexes.push(at)
   return indexes
-}
-
-/** How many bytes two texts share at their start, or at their end, up to `most`. */
-export function sharedBytes(a: Buffer, b: Buffer, side: 'start' | 'end', most: number): number {
-  let [low, high] = [0, most]
-  while (low < high) {
-    const middle = (low + high + 1) >>> 1
-    const order =
-      side === 'start'
-        ? a.compare(b, low, middle, low, middle)
-        : a.compare(b, b.length - middle, b.length - low, a.length - middle, a.length - low)
-    if (order === 0) low = middle
-    else high = middle - 1
-  }
-  return low
 }

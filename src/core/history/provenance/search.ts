@@ -1,13 +1,12 @@
-import { isUtf8 } from 'node:buffer'
 import { orNull } from '../../base/files/paths.ts'
 import type { Pacer } from '../../base/pacer.ts'
 import { isInArea } from '../../content/diff/changes.ts'
-import { isBinary } from '../../content/diff/line-count.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
 import { fileAt } from '../../content/store/folder.ts'
 import type { Oid } from '../../content/store/objects.ts'
 import type { Snapshot } from '../../content/store/snapshot.ts'
+import { decoded, MatchCounter } from './count-matches.ts'
 import { Texts } from './texts.ts'
 import { allVersions, type Version } from './versions.ts'
 import { oidOf, type Writer } from './writer.ts'
@@ -45,13 +44,12 @@ export function literalPattern(text: string): RegExp {
   return new RegExp(source, text === text.toLowerCase() ? 'gi' : 'g')
 }
 
-const decoded = (body: Buffer): string => body.toString(isUtf8(body) ? 'utf8' : 'latin1')
-
 /** How often each version has the text. One that was not read is absent. */
 async function countMatches(
   texts: Texts,
+  counter: MatchCounter,
   files: readonly (readonly [string, readonly Version[]])[],
-  { pattern, pacer }: ContentSearch,
+  pacer: Pacer,
 ): Promise<{ counts: Map<Oid | null, number>; unread: number }> {
   const sources: (readonly Version[])[] = []
   const ignoredByDepth: (readonly Version[])[][] = []
@@ -67,18 +65,19 @@ async function countMatches(
     [sources.toSorted((a, b) => lastChange(b) - lastChange(a)), READ_LIMITS.bytes],
     [ignoredByDepth.flat(), READ_LIMITS.ignoredBytes],
   ] as const
-  const counts = new Map<Oid | null, number>([[null, 0]])
+  const { counts } = counter
   const unread = new Set<Oid>()
   for (const [group, limitBytes] of groups) {
     const stopAtBytes = texts.readBytes + limitBytes
     for (const versions of group) {
       // One busy file, such as a log, must not use up what the others need.
       const fileStopAtBytes = Math.min(stopAtBytes, texts.readBytes + limitBytes / 4)
+      let newer: Oid | undefined
       for (const { entry } of versions.toReversed()) {
         if (pacer.due) await pacer.pause()
-        if (!entry || counts.has(entry.oid)) continue
-        const body = texts.readBytes < fileStopAtBytes ? texts.bytes(entry.oid) : null
-        if (body) counts.set(entry.oid, isBinary(body) ? 0 : (decoded(body).match(pattern)?.length ?? 0))
+        if (!entry) continue
+        if (!counts.has(entry.oid) && texts.readBytes < fileStopAtBytes) counter.count(entry.oid, newer)
+        if (counts.has(entry.oid)) newer = entry.oid
         else unread.add(entry.oid)
       }
     }
@@ -107,8 +106,8 @@ export async function searchContent(
   const snapshots = root.snapshots().toReversed()
   const entryIn = (snapshot: Snapshot | undefined, path: string) =>
     snapshot && orNull(() => fileAt(objects, snapshot.tree, path))
-  const files: [string, Version[]][] = []
-  for (const [path, versions] of await allVersions(project, root, snapshots, pacer)) {
+  const files: [string, readonly Version[]][] = []
+  for (const [path, versions] of await allVersions(project, root, pacer)) {
     if (pacer.due) await pacer.pause()
     const isSecret = (): boolean =>
       isInArea(path, 'secrets') ||
@@ -117,7 +116,7 @@ export async function searchContent(
     if (!NEVER_TEXT.test(path) && !(skipPrivate && isSecret())) files.push([path, versions])
   }
   const texts = new Texts(objects)
-  const { counts, unread } = await countMatches(texts, files, search)
+  const { counts, unread } = await countMatches(texts, new MatchCounter(objects, texts, pattern), files, pacer)
   const countOf = (version: Version | undefined): number | undefined => counts.get(oidOf(version?.entry))
 
   const steps: Step[] = []

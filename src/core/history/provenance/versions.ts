@@ -33,16 +33,29 @@ async function allChanges(project: Project, root: Root, pacer: Pacer): Promise<C
   }
 }
 
-/**
- * Every version of every file, by path and oldest first. Recorded changes outlive their snapshots and some snapshots
- * have none, so both are read. `snapshots` are oldest first.
- */
-export async function allVersions(
-  project: Project,
-  root: Root,
-  snapshots: readonly Snapshot[],
-  pacer: Pacer,
-): Promise<Map<string, Version[]>> {
+type VersionsByPath = ReadonlyMap<string, readonly Version[]>
+
+/** The last result for each list of snapshots, for the next keystroke in a search box. It may be collected at any time. */
+const remembered = new WeakMap<
+  readonly Snapshot[],
+  { readonly stamp: string; readonly found: WeakRef<VersionsByPath> }
+>()
+
+/** Every version of every file, by path and oldest first. */
+export async function allVersions(project: Project, root: Root, pacer: Pacer): Promise<VersionsByPath> {
+  const snapshots = project.store.snapshots()
+  // The first counts this connection's writes, and the second changes with those of any other.
+  const writes = project.turns.prepare('SELECT total_changes(), data_version FROM pragma_data_version').get()
+  const stamp = JSON.stringify([root.id, writes])
+  const last = remembered.get(snapshots)
+  const found = (last?.stamp === stamp && last.found.deref()) || (await readVersions(project, root, pacer))
+  remembered.set(snapshots, { stamp, found: new WeakRef(found) })
+  return found
+}
+
+/** Recorded changes outlive their snapshots, and some snapshots have none, so both are read. */
+async function readVersions(project: Project, root: Root, pacer: Pacer): Promise<VersionsByPath> {
+  const snapshots = root.snapshots()
   const { objects } = project.store
   const byPath = new Map<string, Version[]>()
   const note = (path: string, version: Version): void => {
@@ -76,7 +89,7 @@ export async function allVersions(
       const { path, before, after, at_ms: atMs } = change
       if (oidOf(before) === oidOf(after)) continue
       if (before) note(path, { entry: before, sequence, atMs, writer: null })
-      note(path, { entry: after, sequence, atMs, writer: change })
+      note(path, { entry: after, sequence, atMs, writer: { kind: change.kind, turn: change.turn } })
       touched.add(path)
     }
     const snapshot = bySequence.get(sequence)
