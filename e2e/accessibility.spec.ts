@@ -83,7 +83,7 @@ test('axe finds nothing serious in the lesser dialogs and states, in the smalles
   await check('image', page.getByRole('img', { name: 'After' }))
 
   await button(page, 'File history').click()
-  await checkAndClose('file history', dialog(page).getByRole('listitem'))
+  await checkAndClose('file history', dialog(page).getByRole('option'))
   await page.getByRole('button', { name: 'Compared with' }).click()
   await checkAndClose('picker', page.getByRole('listbox', { name: 'Compared with' }))
   await button(page, 'More actions').click()

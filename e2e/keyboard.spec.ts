@@ -52,7 +52,7 @@ test('a checkpoint is taken, found, read, restored and undone', async ({ app, sa
   await tabTo(diff(page))
 
   await tabAndEnter(button(page, 'File history'), BACK)
-  await expect(dialog(page).getByRole('listitem')).toHaveCount(3)
+  await expect(dialog(page).getByRole('option')).toHaveCount(3)
   await keyboard.press('Escape')
   await expectFocusOn(button(page, 'File history'))
 

@@ -67,7 +67,7 @@ test('a checkpoint is compared, pinned, exported and deleted', async ({ app, san
   await pick(page, 'Compared with', /^Project added/)
   await expect(diff(page).getByText('first')).toBeVisible()
   await button(page, 'File history').click()
-  await expect(dialog(page).getByRole('listitem')).toHaveCount(2)
+  await expect(dialog(page).getByRole('option')).toHaveCount(2)
   await page.keyboard.press('Escape')
 
   await button(page, 'Unpin').click()

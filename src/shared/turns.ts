@@ -62,6 +62,8 @@ export interface TurnDetail extends Turn {
   readonly changes: readonly TurnChange[]
   /** Paths that this turn may have changed, as may someone else at the same time. */
   readonly shared: readonly string[]
+  /** What happened to those paths. */
+  readonly shared_changes: readonly Change[]
   /** Paths of which a version is no longer stored, as after a checkpoint was deleted. They cannot be undone. */
   readonly missing: readonly string[]
   readonly steps: readonly Step[]

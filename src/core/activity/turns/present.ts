@@ -131,6 +131,7 @@ function lastThatChangedFiles(project: Project, root: Root): TurnRecord | undefi
 
 export function showTurn(project: Project, turn: TurnRecord): TurnDetail {
   const own = ownChanges(project, turn.n)
+  const shared = sharedChangesOf(project.turns, turn.n)
   const byStep = Map.groupBy(own, ({ step }) => step)
   const fromGit = Map.groupBy(
     changesOfTurn(project.turns, turn.n).filter(({ kind }) => kind === 'git'),
@@ -150,7 +151,8 @@ export function showTurn(project: Project, turn: TurnRecord): TurnDetail {
   return {
     ...presentTurn(project, turn),
     changes: netChanges(project, own),
-    shared: [...new Set(sharedChangesOf(project.turns, turn.n).map(({ path }) => path))].toSorted(),
+    shared: [...new Set(shared.map(({ path }) => path))].toSorted(),
+    shared_changes: netChanges(project, shared).map(({ certainty: _, ...change }) => change),
     missing: [
       ...new Set(own.flatMap((change) => (hasContent(project.store.objects, change) ? [] : change.path))),
     ].toSorted(),
