@@ -109,8 +109,11 @@ function recordInTurn(
   { isAtHome, deadlineAtMs }: AgentRequest,
 ): Recorded {
   try {
+    // An agent that works outside every project sends this one its calls, but not its prompts or their ends.
+    const isInRoot = (dir: string | null): boolean =>
+      dir !== null && [dir, realPath(dir)].some((path) => relativeInside(root.path, path) !== null)
     return recordTurnEvent(project, root, event, {
-      isAtHome,
+      isAtHome: isAtHome && (!('call' in event.detail) || [event.cwd, event.launchDir].some(isInRoot)),
       sentRealMs: Math.min(Date.now(), deadlineAtMs - HOOK_DEADLINE_MS),
     })
   } catch (error) {

@@ -229,6 +229,12 @@ test('a large file that waits belongs to the call that wrote it, once it is save
   expect(await claimed(engine)).toBe('big.bin?')
 })
 
+test('the call of an agent that works outside every project ends its turn', async () => {
+  const engine = await Engine.added(FILES)
+  await Object.assign(new ScriptedAgent(engine), { cwd: engine.base }).run('echo more >> shop/a')
+  expect(await engine.call('turns.list')).toMatchObject([{ state: 'completed', files_changed: 1 }])
+})
+
 test('a call that reaches into another project is a turn there, unless it never ran', async () => {
   const engine = await Engine.added(FILES)
   const dir = join(engine.base, 'library')
