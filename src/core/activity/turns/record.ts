@@ -11,8 +11,12 @@ import {
   openStep,
   putStep,
   stepsOf,
+  turnById,
+  turnByKey,
+  updateTurn,
+  type StepRecord,
+  type TurnRecord,
 } from '../../content/turns/turns.ts'
-import { turnById, turnByKey, updateTurn, type StepRecord, type TurnRecord } from '../../content/turns/turns.ts'
 import { endSteps, endTurn, interruptTurn, noticeEnds } from '../../history/authors/turn-ends.ts'
 import type { AgentEvent, EventDetail, ToolCall } from '../sessions/agent-event.ts'
 import { sessionKey } from '../sessions/sessions.ts'
