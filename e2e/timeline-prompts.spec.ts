@@ -18,7 +18,7 @@ test('one screen tells what was asked, who did it and what was lost', async ({ a
   await claude.write('src/cache.ts', 'export const cache = new Map()\n')
   await claude.stop()
   for (const question of ['What does the cart do?', 'And the checkout?']) {
-    writeFiles(dir, { 'dev.log': question })
+    writeFiles(dir, { 'dev.log': `${question.length}\n` })
     await claude.prompt(question)
     await claude.stop()
   }

@@ -42,7 +42,9 @@ const unfetched = (from: TimelineCursor | null): Page => ({
 export function createTimelinePages(fetch: (range: PageRange) => Promise<TimelinePage>): TimelinePages {
   const store = createStore<PagesState>(() => ({ entries: undefined, hasMore: false, error: null }))
   const pages = [unfetched(null)]
-  let wantsMore = false
+  // Asking for more again, while the next page is on its way, must not bring the one after it too.
+  let lastShown: Page | undefined
+  let wantsMoreAfter: Page | undefined
   let queue = Promise.resolve()
 
   async function fetchPage(index: number, page: Page): Promise<void> {
@@ -60,10 +62,7 @@ export function createTimelinePages(fetch: (range: PageRange) => Promise<Timelin
   async function fetchWhatIsDue(): Promise<void> {
     for (const [index, page] of pages.entries()) {
       if (page.isStale && (index === 0 || page.isInView)) await fetchPage(index, page)
-      if (wantsMore && page === pages.at(-1)) {
-        wantsMore = false
-        if (page.next) pages.push(unfetched(page.next))
-      }
+      if (page === wantsMoreAfter && page === pages.at(-1) && page.next) pages.push(unfetched(page.next))
     }
   }
 
@@ -73,6 +72,7 @@ export function createTimelinePages(fetch: (range: PageRange) => Promise<Timelin
     const [old, entries] = [store.getState().entries, pages.flatMap((page) => page.entries)]
     // Equal entries keep their identity, so that nothing is drawn again.
     const isSame = old?.length === entries.length && old.every((entry, index) => entry === entries[index])
+    lastShown = pages.at(-1)
     store.setState({ entries: isSame ? old : entries, hasMore: Boolean(pages.at(-1)?.next), error: null })
   }
 
@@ -90,7 +90,7 @@ export function createTimelinePages(fetch: (range: PageRange) => Promise<Timelin
       if (pages.some(({ isStale, isInView }) => isStale && isInView)) await enqueue()
     },
     loadMore: () => {
-      wantsMore = true
+      wantsMoreAfter = lastShown
       return enqueue()
     },
   }
