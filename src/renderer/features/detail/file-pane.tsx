@@ -43,10 +43,13 @@ function RestoreFile(props: FilePaneProps): ReactNode {
   return <RestoreFileButton id={sourceId} path={path} label="Restore this file" />
 }
 
-function RestoreDeletedFile({ snapshots, selectedId, change: { path } }: FilePaneProps): ReactNode {
-  const history = useQuery('files.history', { dir: useDir(), path }).value
-  const id = history ? lastSnapshotWithFile(snapshots, history, selectedId) : null
-  if (history && id === null) return <Muted>No earlier version is kept</Muted>
+function RestoreDeletedFile({ selectedId, change: { path } }: FilePaneProps): ReactNode {
+  const dir = useDir()
+  const history = useQuery('files.history', { dir, path }).value
+  const versionIds = history?.flatMap(({ snapshot, previous_id }) => [snapshot.id, previous_id ?? snapshot.id]) ?? []
+  const listed = useQuery('timeline.snapshots', { dir, ids: [selectedId, ...versionIds] }).value
+  const id = history && listed ? lastSnapshotWithFile(listed.snapshots, history, selectedId) : null
+  if (history && listed && id === null) return <Muted>No earlier version is kept</Muted>
   return <RestoreFileButton id={id} path={path} label="Bring this file back" />
 }
 
