@@ -10,8 +10,9 @@ import { MINUTE_MS } from '../../base/clock.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
 import type { Snapshot } from '../../content/store/snapshot.ts'
-import { parseTurn, stepsOf, turnByNumber, withPrompt, type TurnRecord } from '../../content/turns/turns.ts'
+import { parseTurn, turnByNumber, withPrompt, type TurnRecord } from '../../content/turns/turns.ts'
 import { presentTurn } from '../turns/present.ts'
+import { findStepAfter } from '../turns/step-after.ts'
 import { newestOutsideSave, summarizeOutside, type OutsideSave } from './outside.ts'
 
 // The timeline merges three lists, each in an order that no clock can upset: turns, snapshots, and saves of changes
@@ -35,9 +36,8 @@ const AUTOSAVES_PER_ENTRY = 5
 /** A longer pause ends a group of outside changes. */
 const GROUP_GAP_MS = 30 * MINUTE_MS
 const MOST_GROUPED_SAVES = 2000
-/** How many of a loss's changes, or of an agent's turns, are read to find a checkpoint's turn. */
+/** How many of a loss's changes are read to find its turn. */
 const SAMPLED_CHANGES = 200
-const SAMPLED_TURNS = 10
 
 export function timelinePage(project: Project, root: Root, request: PageRequest): TimelinePage {
   const { filter = 'all', from = TOP, until = BOTTOM, limit = PAGE_ENTRIES } = request
@@ -142,7 +142,8 @@ function listed(
 }
 
 /** The turn that did the most of a checkpoint's loss, or else the one whose command it was taken before. */
-function turnOf(project: Project, { metadata, record }: Snapshot): TurnRecord | undefined {
+function turnOf(project: Project, snapshot: Snapshot): TurnRecord | undefined {
+  const { metadata, record } = snapshot
   const { turns } = project
   if (record.loss) {
     const most = turns
@@ -154,17 +155,5 @@ function turnOf(project: Project, { metadata, record }: Snapshot): TurnRecord | 
       .get(record.root_id, record.loss.from, record.loss.to)
     if (typeof most?.turn === 'number') return turnByNumber(turns, most.turn)
   }
-  const { trigger, agent, command, timestamp } = metadata
-  if (trigger !== 'destructive_op' || agent === null || command === null) return undefined
-  const atMs = Date.parse(timestamp)
-  return turns
-    .prepare(
-      `SELECT n, data FROM turns WHERE root_id = ? AND agent = ? AND started_ms <= ?
-       ORDER BY started_ms DESC LIMIT ${SAMPLED_TURNS}`,
-    )
-    .all(record.root_id, agent, atMs)
-    .map(parseTurn)
-    .find(
-      ({ n, ended_ms }) => (ended_ms ?? Infinity) >= atMs && stepsOf(turns, n).some((step) => step.command === command),
-    )
+  return metadata.trigger === 'destructive_op' ? findStepAfter(project, snapshot)?.turn : undefined
 }
