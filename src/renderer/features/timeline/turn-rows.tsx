@@ -112,7 +112,7 @@ export function OutsideRow({ group }: { readonly group: OutsideGroup }): ReactNo
   return (
     <div className={styles.entry} data-kind="autosave" data-tone="neutral">
       <div className={styles.headline}>
-        <span className={styles.outside} title={visible(path ?? '')}>
+        <span className={`${styles.reason} ${styles.muted}`} title={visible(path ?? '')}>
           Outside any agent:{' '}
           {path === null ? (
             counted(files_changed, 'file')
@@ -140,7 +140,7 @@ export function VersionRow({ version }: { readonly version: FoundVersion }): Rea
       <code className={styles.excerpt}>{visible(excerpt.trim())}</code>
       <div className={styles.line}>
         {author.agent && <AgentPill agent={author.agent} />}
-        <span className={styles.outside}>
+        <span className={styles.origin}>
           {author.kind === 'outside' ? 'Outside any agent' : visible(prompt?.slice(0, 200).replace(/\s+/g, ' ') ?? '')}
         </span>
       </div>
