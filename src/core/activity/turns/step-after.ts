@@ -19,7 +19,10 @@ export function stepAfter(project: Project, snapshot: Snapshot): StepInTurn | nu
 }
 
 /** That step's turn and number. */
-export function findStepAfter(project: Project, { metadata, record }: Snapshot): { turn: TurnRecord; n: number } | null {
+export function findStepAfter(
+  project: Project,
+  { metadata, record }: Snapshot,
+): { turn: TurnRecord; n: number } | null {
   const { agent, command, timestamp } = metadata
   if (agent === null || command === null) return null
   const atMs = Date.parse(timestamp)
@@ -28,7 +31,9 @@ export function findStepAfter(project: Project, { metadata, record }: Snapshot):
     return step.started_ms <= atMs && text.slice(0, COMPARED_CHARACTERS) === command.slice(0, COMPARED_CHARACTERS)
   }
   const [found] = project.turns
-    .prepare('SELECT n, data FROM turns WHERE root_id = ? AND agent = ? AND started_ms <= ? ORDER BY started_ms DESC LIMIT ?')
+    .prepare(
+      'SELECT n, data FROM turns WHERE root_id = ? AND agent = ? AND started_ms <= ? ORDER BY started_ms DESC LIMIT ?',
+    )
     .all(record.root_id, agent, atMs, MOST_TURNS)
     .map(parseTurn)
     .filter(({ ended_ms }) => (ended_ms ?? Infinity) >= atMs)
