@@ -10,7 +10,9 @@ registerHooks({
     if (!url.startsWith('file:') || !loaded.source) return loaded
     return {
       ...loaded,
-      source: String(loaded.source).replace(HEAD, (head, name) => `${head} return ${RESULTS[name]};`),
+      source: Buffer.from(loaded.source)
+        .toString()
+        .replace(HEAD, (head, name) => `${head} return ${RESULTS[name]};`),
     }
   },
 })

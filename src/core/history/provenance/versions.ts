@@ -35,21 +35,28 @@ async function allChanges(project: Project, root: Root, pacer: Pacer): Promise<C
 
 type VersionsByPath = ReadonlyMap<string, readonly Version[]>
 
-/** The last result for each list of snapshots, for the next keystroke in a search box. It may be collected at any time. */
-const remembered = new WeakMap<
-  readonly Snapshot[],
-  { readonly stamp: string; readonly found: WeakRef<VersionsByPath> }
->()
+interface Remembered {
+  readonly snapshots: readonly Snapshot[]
+  readonly stamp: string
+  readonly found: VersionsByPath
+  readonly timer: NodeJS.Timeout
+}
+
+/** The last result is kept this long, for the next keystroke in a search box. */
+const REMEMBERED_MS = 30_000
+const remembered = new WeakMap<Root, Remembered>()
 
 /** Every version of every file, by path and oldest first. */
 export async function allVersions(project: Project, root: Root, pacer: Pacer): Promise<VersionsByPath> {
   const snapshots = project.store.snapshots()
   // The first counts this connection's writes, and the second changes with those of any other.
   const writes = project.turns.prepare('SELECT total_changes(), data_version FROM pragma_data_version').get()
-  const stamp = JSON.stringify([root.id, writes])
-  const last = remembered.get(snapshots)
-  const found = (last?.stamp === stamp && last.found.deref()) || (await readVersions(project, root, pacer))
-  remembered.set(snapshots, { stamp, found: new WeakRef(found) })
+  const [stamp, last] = [JSON.stringify(writes), remembered.get(root)]
+  const isCurrent = last?.snapshots === snapshots && last.stamp === stamp
+  const found = isCurrent ? last.found : await readVersions(project, root, pacer)
+  clearTimeout(remembered.get(root)?.timer)
+  const timer = setTimeout(() => remembered.delete(root), REMEMBERED_MS).unref()
+  remembered.set(root, { snapshots, stamp, found, timer })
   return found
 }
 
