@@ -1,0 +1,91 @@
+import { BelayError } from '../../../../shared/errors.ts'
+import { counted } from '../../../../shared/format.ts'
+import type { RevertTurnsRequest } from '../../../../shared/restore.ts'
+import { projectPath } from '../../../base/files/paths.ts'
+import type { Project } from '../../../content/project/project.ts'
+import type { Root } from '../../../content/project/root.ts'
+import { changesOfTurn, sharedChangesOf, strongest, type ChangeRecord } from '../../../content/turns/changes.ts'
+import type { TurnRecord } from '../../../content/turns/turns.ts'
+import { isTakenOut } from '../../../content/turns/undo-marks.ts'
+import { missingFolder } from '../../save/capture.ts'
+
+/** The work of some turns. */
+export interface Work {
+  /** Newest first, and at least one. */
+  readonly turns: readonly TurnRecord[]
+  /** For a task: only what was saved after the first of these snapshots, up to and including the second. */
+  readonly between?: readonly [number, number] | undefined
+  /** It completes "Revert …", and is stored with checkpoints, so it never holds a prompt. */
+  readonly name: string
+}
+
+export type UndoRequest = RevertTurnsRequest & { readonly work: Work }
+
+/** What an undo of turns takes out. */
+export interface TurnReversal extends Work {
+  readonly project: Project
+  /** Oldest first. Those that are out already are not among them. */
+  readonly changes: readonly ChangeRecord[]
+  /** Changes that may be someone else's, whether or not the user has chosen them. */
+  readonly shared: readonly ChangeRecord[]
+  readonly paths: readonly string[]
+  readonly except: readonly string[]
+  /** Every path that the work changed here, even if that has been undone. */
+  readonly known: readonly string[]
+  readonly warnings: readonly string[]
+}
+
+/** In every root, oldest first. A change that only these turns can have made is their own. */
+export function changesOfWork({ turns: database }: Project, { turns, between = [-Infinity, Infinity] }: Work) {
+  const numbers = new Set<number | null>(turns.map(({ n }) => n))
+  const all = turns.flatMap(({ n }) => [...changesOfTurn(database, n), ...sharedChangesOf(database, n)])
+  const { own = [], shared = [] } = Object.groupBy(
+    [...new Map(all.map((change) => [change.n, change])).values()]
+      .filter(({ kind, sequence }) => kind !== 'git' && sequence > between[0] && sequence <= between[1])
+      .toSorted((a, b) => a.n - b.n),
+    ({ kind, candidates }) =>
+      kind === 'agent' || strongest(candidates).every(({ turn }) => numbers.has(turn)) ? 'own' : 'shared',
+  )
+  return { own, shared }
+}
+
+export function resolveTurns(project: Project, root: Root, request: UndoRequest): TurnReversal {
+  if (root.isMissing()) throw missingFolder(project, root)
+  const { work } = request
+  const tidy = (paths: readonly string[] = []): string[] => paths.map((path) => projectPath(path, project.platform))
+  const [paths, except] = [tidy(request.paths), tidy(request.except)]
+  const ticked = new Set([...paths, ...tidy(request.include_shared)])
+  const { own, shared } = changesOfWork(project, work)
+  const isHere = ({ root_id }: ChangeRecord): boolean => root_id === root.id
+  const isIn = (change: ChangeRecord): boolean => !isTakenOut(project.turns, change)
+  const here = [...own, ...shared].filter(isHere)
+  const left = here.filter(isIn)
+
+  const elsewhere = Array.from(
+    Map.groupBy(own.filter((change) => !isHere(change) && isIn(change)), ({ root_id }) => root_id),
+    ([id, changes]) => ({
+      path: project.allRoots().find((other) => other.id === id)?.path ?? 'another worktree',
+      files: counted(new Set(changes.map(({ path }) => path)).size, 'file'),
+    }),
+  )
+  if (here.length === 0 && elsewhere[0])
+    throw new BelayError('refused', `That work is in ${elsewhere[0].path}, not in ${root.path}.`, 'Undo it from there.')
+  const isShared = new Set(shared)
+  return {
+    ...work,
+    project,
+    changes: left.filter((change) => !isShared.has(change) || ticked.has(change.path)).toSorted((a, b) => a.n - b.n),
+    shared: left.filter((change) => isShared.has(change)),
+    paths,
+    except,
+    known: here.map(({ path }) => path),
+    warnings: [
+      ...(here.length === 0 ? ['It changed no file that Belay saves.'] : []),
+      ...(here.length > 0 && left.length === 0 ? ['Its changes have already been taken out.'] : []),
+      ...work.turns.flatMap(({ id, state }) =>
+        state === 'running' ? `The turn ${id} has not ended. What it changes from now on is not undone.` : [],
+      ),
+      ...elsewhere.map(({ path, files }) => `It also changed ${files} in ${path}. Undo it there too to take those out.`),
+    ],
+  }
+}
