@@ -3,6 +3,7 @@ import { recommendRollback, rollbackSources } from '../../core/activity/rollback
 import { agentWarnings } from '../../core/activity/sessions/restore-news.ts'
 import { blameFile, searchHistory, versionsWithAuthors } from '../../core/activity/turns/authorship.ts'
 import { findTurn, listTurns, showTurn } from '../../core/activity/turns/present.ts'
+import { resolveRequest } from '../../core/activity/turns/work.ts'
 import { projectPath } from '../../core/base/files/paths.ts'
 import { findSnapshot } from '../../core/content/project/find-snapshot.ts'
 import { omissionsOf } from '../../core/content/store/omissions.ts'
@@ -100,11 +101,12 @@ export const projectHandlers: Handlers<typeof PROJECT_METHODS, ProjectContext> =
   'history.search': (request, { project, root }) => searchHistory(project, root, request),
 
   'restore.plan': async ({ request }, { project, root }) => {
-    const plan = await planRestore(project, root, request)
+    const plan = await planRestore(project, root, resolveRequest(project, root, request))
     const isInPlace = !('to' in request) || request.to === undefined
     return isInPlace ? { ...plan, warnings: [...plan.warnings, ...agentWarnings(project, root)] } : plan
   },
-  'restore.apply': ({ request, token }, { project, root }) => applyRestore(project, root, request, token),
+  'restore.apply': ({ request, token }, { project, root }) =>
+    applyRestore(project, root, resolveRequest(project, root, request), token),
 
   'store.verify': ({ forget_damaged }, { project }) => runStoreCheck(project, forget_damaged),
 

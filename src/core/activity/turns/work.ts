@@ -7,7 +7,7 @@ import type { Root } from '../../content/project/root.ts'
 import { turnById, turnsOfSession, type TurnRecord } from '../../content/turns/turns.ts'
 import type { ResolvedRequest } from '../../history/restore/goal.ts'
 import type { Work } from '../../history/restore/turns/selection.ts'
-import { findCard, type Card } from '../tasks/cards.ts'
+import { requireCard, type Card } from '../tasks/cards.ts'
 import { findTurn } from './present.ts'
 
 // Finds the work that a turn's id, a session or a card stands for.
@@ -27,16 +27,12 @@ export function workOfCard(project: Project, card: Card): Work | null {
   const from = card.before_sequence
   const to = card.status === 'in_progress' ? Infinity : card.after_sequence
   if (card.session === null || from === null || to === null) return null
-  const begun = turnsOfSession(project.turns, card.session).filter(({ before_sequence }) => (before_sequence ?? 0) <= to)
+  const begun = turnsOfSession(project.turns, card.session).filter(
+    ({ before_sequence }) => (before_sequence ?? 0) <= to,
+  )
   const current = begun.findLastIndex(({ before_sequence }) => (before_sequence ?? 0) < from)
   if (begun.length === 0) return null
   return { ...workOfTurns(begun.slice(Math.max(current, 0)), name), between: [from, to] }
-}
-
-export function requireCard(project: Project, id: string): Card {
-  const card = findCard(project, id)
-  if (card) return card
-  throw new BelayError('not_found', `${project.name} has no task named ${id}.`, '`belay tasks` lists them.')
 }
 
 export function resolveRequest(project: Project, root: Root, request: RestoreRequest): ResolvedRequest {
@@ -81,5 +77,5 @@ function resolveTask(
     )
   }
   // The title of a prompt's card is the prompt, which must not be stored with a checkpoint.
-  return { action: 'revert', id, from, task: card.source === 'prompt' ? card.id : card.title, paths: request.paths }
+  return { action: 'revert', id, from, task: card.kind === 'prompt' ? card.id : card.title, paths: request.paths }
 }

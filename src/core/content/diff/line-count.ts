@@ -1,6 +1,7 @@
 import { diffArrays } from 'diff'
 import type { Cache } from '../store/cache.ts'
 import { LARGE_OBJECT_BYTES, type ObjectReader, type Oid } from '../store/objects.ts'
+import { splitLines } from './line-edits.ts'
 
 /** Lines added and removed, or null for content that has no lines: binary, or too large. */
 export type LineCount = readonly [added: number, removed: number] | null
@@ -26,9 +27,6 @@ function countLines(content: Buffer): number {
   for (; at < content.length; at++) if (content[at] === 0x0a) count++
   return count
 }
-
-/** A line keeps its ending, so that adding a final newline counts as a change. */
-const splitLines = (content: Buffer): string[] => content.toString('latin1').match(/[^\n]*\n|[^\n]+/g) ?? []
 
 /** The offset of a line at or before the first difference, so that the identical start need not be split. */
 function commonStart(a: Buffer, b: Buffer): number {

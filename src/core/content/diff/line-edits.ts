@@ -24,7 +24,9 @@ export function lineEdits(old: readonly string[], now: readonly string[]): LineE
   // Drop the lines that only one side has: they cannot be common, and a rewrite then diffs quickly.
   const alsoIn = (lines: readonly string[], others: readonly string[]) => {
     const known = new Set(others.slice(head, others.length - tail))
-    return lines.slice(head, lines.length - tail).flatMap((line, at) => (known.has(line) ? { line, at: head + at } : []))
+    return lines
+      .slice(head, lines.length - tail)
+      .flatMap((line, at) => (known.has(line) ? { line, at: head + at } : []))
   }
   const [a, b] = [alsoIn(old, now), alsoIn(now, old)]
   const parts = diffArrays(

@@ -49,7 +49,9 @@ function merge(sides: Sides, changeWins: boolean): Buffer | null {
 function lineByLine(base: readonly string[], edit: Edit): Edit[] {
   const { start, end, lines, side } = edit
   const isReworded = lines.length === end - start && lines.every((line, at) => isAlike(line, base[start + at] ?? ''))
-  return isReworded ? lines.map((line, at) => ({ start: start + at, end: start + at + 1, lines: [line], side })) : [edit]
+  return isReworded
+    ? lines.map((line, at) => ({ start: start + at, end: start + at + 1, lines: [line], side }))
+    : [edit]
 }
 
 function isAlike(one: string, other: string): boolean {

@@ -1,5 +1,5 @@
 import type { Certainty } from '../../../shared/turns.ts'
-import type { FileEntry } from '../store/folder.ts'
+import { sameFile, type FileEntry } from '../store/folder.ts'
 import type { ObjectDatabase } from '../store/object-database.ts'
 import type { Oid } from '../store/objects.ts'
 import type { TurnDatabase } from './turn-database.ts'
@@ -102,6 +102,20 @@ export function markErased(database: TurnDatabase, { n, erased = [] }: ChangeRec
   if (oids.length > 0) update.run(JSON.stringify([...erased, ...oids]), n)
 }
 
+/** Whether it stands for a large file whose new content has not been saved. */
+export const isWaiting = ({ before, after, binary }: ChangeRecord): boolean => binary && sameFile(before, after)
+
+export function nextChangeOf(database: TurnDatabase, rootId: string, path: string, afterN: number) {
+  const next = 'n = (SELECT n FROM changes WHERE root_id = ? AND path = ? AND n > ? ORDER BY n LIMIT 1)'
+  return select(database, next, rootId, JSON.stringify(path), afterN).at(0)
+}
+
+export function nextDeletionOf(database: TurnDatabase, rootId: string, path: string, afterN: number) {
+  const next = `n = (SELECT n FROM changes INDEXED BY deletions_by_path
+    WHERE root_id = ? AND path = ? AND n > ? AND data ->> 'after' IS NULL ORDER BY n LIMIT 1)`
+  return select(database, next, rootId, JSON.stringify(path), afterN).at(0)
+}
+
 export function lastChangeOf(database: TurnDatabase, rootId: string, path: string): ChangeRecord | undefined {
   const row = database
     .prepare(`SELECT ${CHANGE_COLUMNS} FROM changes WHERE root_id = ? AND path = ? ORDER BY n DESC LIMIT 1`)
@@ -117,6 +131,7 @@ export function putChanges(
   if (changes.length === 0) return
   database.transaction(() => {
     const turns = new Set<number | null>()
+    const grown = new Set<number>()
     for (const { n = null, root_id, sequence, at_ms, path, kind, turn, step, ...data } of changes) {
       const [old] = n === null ? [] : select(database, 'n = ?', n)
       for (const candidate of old?.candidates ?? [])
@@ -128,7 +143,15 @@ export function putChanges(
         if (candidate.turn !== null)
           database.prepare('INSERT OR IGNORE INTO shared_changes VALUES (?, ?)').run(candidate.turn, lastInsertRowid)
       turns.add(turn).add(old?.turn ?? null)
+      if (kind === 'agent' && turn !== null && old?.turn !== turn) grown.add(turn)
     }
+    // A turn that goes on after an undo is no longer undone.
+    for (const turn of grown)
+      database
+        .prepare(
+          "UPDATE turns SET data = json_set(data, '$.undone_ms', NULL) WHERE n = ? AND data ->> 'undone_ms' NOTNULL",
+        )
+        .run(turn)
     for (const turn of turns)
       if (turn !== null) database.prepare('UPDATE turns SET totals = NULL WHERE n = ?').run(turn)
   })

@@ -29,6 +29,12 @@ CREATE TABLE IF NOT EXISTS changes (
 CREATE INDEX IF NOT EXISTS changes_by_path ON changes (root_id, path, n);
 CREATE INDEX IF NOT EXISTS changes_by_save ON changes (root_id, sequence);
 CREATE INDEX IF NOT EXISTS changes_by_turn ON changes (turn) WHERE turn IS NOT NULL;
+CREATE INDEX IF NOT EXISTS deletions_by_path ON changes (root_id, path, n) WHERE data ->> 'after' IS NULL;
+CREATE TABLE IF NOT EXISTS undo_marks (
+  change INTEGER NOT NULL, root_id TEXT NOT NULL, sequence REAL NOT NULL, path TEXT NOT NULL, standing TEXT NOT NULL);
+CREATE INDEX IF NOT EXISTS undo_marks_by_change ON undo_marks (change);
+CREATE TRIGGER IF NOT EXISTS drop_undo_marks AFTER DELETE ON changes
+  BEGIN DELETE FROM undo_marks WHERE change = old.n; END;
 CREATE TABLE IF NOT EXISTS transcripts (
   path TEXT NOT NULL, session TEXT NOT NULL, stamp TEXT, PRIMARY KEY (path, session)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS conversation_cuts (file TEXT PRIMARY KEY, data TEXT NOT NULL) WITHOUT ROWID;

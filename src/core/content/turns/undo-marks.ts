@@ -63,5 +63,10 @@ function isWhollyUndone(database: TurnDatabase, turn: number): boolean {
   // A file that the turn made and deleted again needs no undo.
   const cancelsOut = (changes: readonly ChangeRecord[]): boolean =>
     !changes.some(isWaiting) && sameFile(changes[0]?.before ?? null, changes.at(-1)?.after ?? null)
-  return undone.length > 0 && Map.groupBy(left, ({ path }) => path).values().every(cancelsOut)
+  return (
+    undone.length > 0 &&
+    Map.groupBy(left, ({ path }) => path)
+      .values()
+      .every(cancelsOut)
+  )
 }

@@ -16,7 +16,7 @@ import { withoutWrite, type Step } from './steps.ts'
 // record only if the user names it, because tsc trusts one whatever its date.
 
 export const STAYS_BUILT = 'A build product, which the next build brings up to date. Name it to restore it'
-const STAYS_AWAY = 'A record of an earlier build, which would make the next one skip its work'
+export const STAYS_AWAY = 'A record of an earlier build, which would make the next one skip its work'
 
 const isBuildRecord = (path: string): boolean => path.endsWith('.tsbuildinfo')
 

@@ -1,9 +1,10 @@
 import { readdirSync } from 'node:fs'
 import { BelayError } from '../../../shared/errors.ts'
-import type { RestoreRequest } from '../../../shared/restore.ts'
+import type { RestorePlan, RestoreRequest, RevertTurnsRequest } from '../../../shared/restore.ts'
+import { isoTime } from '../../base/clock.ts'
 import { COMPANION_SUFFIXES, databaseOf, hasDatabaseSize, looksLikeDatabase } from '../../base/files/databases.ts'
 import { requireSafeDestination } from '../../base/files/destination.ts'
-import { pathsExactly } from '../../base/files/path-set.ts'
+import { pathsAndBelow, pathsExactly } from '../../base/files/path-set.ts'
 import { childPath, lstatOrNull, projectPath, relativeInside } from '../../base/files/paths.ts'
 import { findSnapshot, touchedBy } from '../../content/project/find-snapshot.ts'
 import { projectsFolder } from '../../content/project/layout.ts'
@@ -17,6 +18,11 @@ import type { Reversal } from './plan-revert.ts'
 import { resolveChange } from './revert-range.ts'
 import { scopeOfPaths, scopeOfTouched, type Scope } from './scope.ts'
 import { savedSteps } from './steps.ts'
+import { resolveTurns, type UndoRequest } from './turns/selection.ts'
+import { savedUndo } from './turns/standing.ts'
+
+/** A request in which the turns to undo have been looked up. */
+export type ResolvedRequest = Exclude<RestoreRequest, RevertTurnsRequest> | UndoRequest
 
 /** A restore request, with its ids and paths resolved. */
 export interface Goal {
@@ -35,7 +41,7 @@ export interface Goal {
   readonly isRecovery?: boolean
 }
 
-export function resolveGoal(project: Project, here: Root, request: RestoreRequest): Goal {
+export function resolveGoal(project: Project, here: Root, request: ResolvedRequest): Goal {
   const { action } = request
   const { platform } = project
   if (action === 'restore') {
@@ -57,6 +63,13 @@ export function resolveGoal(project: Project, here: Root, request: RestoreReques
     const reversal = resolveChange(project, here, request)
     const scope = scopeOfPaths(project, reversal.paths, [])
     return { action, platform, root: here, target: reversal.snapshot, scope, elsewhere: null, resumes: null, reversal }
+  }
+  if (action === 'revert_turns') {
+    const reversal = resolveTurns(project, here, request)
+    const changed = pathsAndBelow(reversal.changes.map(({ path }) => path))
+    const scope = { ...scopeOfPaths(project, reversal.paths, []), ...changed }
+    const target = here.newest() ?? findSnapshot(project, here, 'latest')
+    return { action, platform, root: here, target, scope, elsewhere: null, resumes: null, reversal }
   }
 
   const last = here.lastRestore()
@@ -88,8 +101,15 @@ export function resolveGoal(project: Project, here: Root, request: RestoreReques
     elsewhere: null,
     resumes,
     isRecovery: action === 'finish' && last.record.restore.is_recovery === true,
-    ...(unfinished && { reversal: { name: 'the rest of a change', unfinished } }),
+    ...(unfinished && { reversal: { name: 'the rest of a change', unfinished, undo: savedUndo(project, last) } }),
   }
+}
+
+/** What a plan is labelled with. An undo of turns goes back to no snapshot, so it is the newest of the turns. */
+export function labelOf({ target, reversal }: Goal): RestorePlan['target'] {
+  const turn = reversal && 'turns' in reversal && reversal.turns[0]
+  const { id, reason, timestamp } = target.metadata
+  return turn ? { id: turn.id, reason: reversal.name, timestamp: isoTime(turn.started_ms) } : { id, reason, timestamp }
 }
 
 /** Every file of each SQLite database that has a file among `paths`. */

@@ -52,6 +52,7 @@ async function mergeContent({ objects, mergeText }: MergeTools, oids: Versions<O
 
   const merged = await mergeText(texts)
   if (merged === 'overlaps') return { conflict: 'Later work changed the same lines, or those next to them' }
+  if (merged === 'same_lines') return { conflict: 'Later work changed the same lines' }
   if (merged === 'too_slow') return { conflict: 'It has changed too much since to be merged in time' }
   return objects.add('blob', merged)
 }
@@ -63,7 +64,7 @@ export interface Versions<T> {
   readonly now: T
 }
 
-export type MergeText = (versions: Versions<Buffer>) => Promise<Buffer | 'overlaps' | 'too_slow'>
+export type MergeText = (versions: Versions<Buffer>) => Promise<Buffer | 'overlaps' | 'same_lines' | 'too_slow'>
 
 const MERGE_WITHIN_MS = 10_000
 /** Git exits with the number of conflicts, up to 127. */

@@ -2,18 +2,24 @@ import { BelayError } from '../../../shared/errors.ts'
 import type { Hunk } from '../../../shared/restore.ts'
 import { pathsAndBelow } from '../../base/files/path-set.ts'
 import { fileAt, lookUp, type FileEntry, type TreeRef } from '../../content/store/folder.ts'
-import { LARGE_OBJECT_BYTES, sha1Hex, type ObjectReader } from '../../content/store/objects.ts'
+import { addJson, LARGE_OBJECT_BYTES, sha1Hex, type ObjectReader } from '../../content/store/objects.ts'
 import { DraftObjects, treeAfter } from './edit-tree.ts'
-import type { Goal } from './goal.ts'
+import { labelOf, type Goal } from './goal.ts'
 import { mergeTrees, type Merged } from './merge-trees.ts'
 import type { PlannedGoal } from './plan.ts'
 import type { RevertedChange } from './revert-range.ts'
 import { planSafeSteps } from './safe-steps.ts'
 import { attachSteps, summarize, type Step } from './steps.ts'
+import { takeOutTurns, type MergedTurns } from './turns/plan-undo.ts'
+import type { TurnReversal } from './turns/selection.ts'
+import { UNDO_ATTACHMENT, undoRecord, type UndoRecord } from './turns/standing.ts'
 import { foldWaiting } from './warnings.ts'
 
 /** A change to take out, or the steps of a revert that was cut short. */
-export type Reversal = RevertedChange | { readonly name: string; readonly unfinished: readonly Step[] }
+export type Reversal =
+  | RevertedChange
+  | TurnReversal
+  | { readonly name: string; readonly unfinished: readonly Step[]; readonly undo: UndoRecord | undefined }
 
 /** Plans a revert as a restore to the current tree minus the change. Call it under the write lock. */
 export async function planRevert(
@@ -25,9 +31,9 @@ export async function planRevert(
   const objects = new DraftObjects(reader)
   const destination = goal.root.path
   const isFinishing = 'unfinished' in reversal
-  const merged = isFinishing
+  const merged: Merged & Partial<MergedTurns> = isFinishing
     ? { tree: treeAfter(objects, now, reversal.unfinished), conflicts: [], kept: [], preserved: [] }
-    : await takeOut(objects, goal, reversal, now)
+    : await ('turns' in reversal ? takeOutTurns(objects, goal, reversal, now) : takeOut(objects, goal, reversal, now))
   const { steps, conflicts, ...planned } = await planSafeSteps(
     {
       reader: objects,
@@ -44,20 +50,29 @@ export async function planRevert(
     merged.conflicts,
   )
 
-  const { id, reason, timestamp } = target.metadata
+  const undo = isFinishing ? reversal.undo : merged.taken && undoRecord(reversal.name, merged.taken, steps, planned)
+  const stays = new Set([...planned.kept, ...planned.preserved].map(({ path }) => path))
+  const details = merged.details && {
+    ...merged.details,
+    inferred: merged.details.inferred?.filter(({ path }) => !stays.has(path)),
+  }
   const kept = foldWaiting([...merged.kept, ...planned.kept])
   return {
     steps,
-    attach: (writer) => attachSteps(writer, objects, isFinishing ? reversal.unfinished : steps),
+    undo,
+    attach: (writer) => ({
+      ...attachSteps(writer, objects, isFinishing ? reversal.unfinished : steps),
+      ...(undo && { [UNDO_ATTACHMENT]: addJson(writer, undo) }),
+    }),
     plan: {
       token: sha1Hex(JSON.stringify([goal.action, destination, steps, kept, conflicts, planned.inUse])),
-      target: { id, reason, timestamp },
+      target: labelOf(goal),
       destination,
       ...summarize(steps),
       kept,
       preserved: foldWaiting([...merged.preserved, ...planned.preserved]),
       warnings: [...(isFinishing ? [] : reversal.warnings), ...planned.warnings],
-      revert: { name: reversal.name, conflicts },
+      revert: { name: reversal.name, conflicts, ...details },
     },
   }
 }

@@ -9,11 +9,14 @@ import type { Goal } from './goal.ts'
 import { planRevert } from './plan-revert.ts'
 import { planSafeSteps } from './safe-steps.ts'
 import { summarize, type Step } from './steps.ts'
+import type { UndoRecord } from './turns/standing.ts'
 import { foldWaiting, gapWarnings, headWarnings, olderCopyWarnings, savedWarnings } from './warnings.ts'
 
 export interface PlannedGoal {
   readonly plan: RestorePlan
   readonly steps: readonly Step[]
+  /** Only for an undo of turns. */
+  readonly undo?: UndoRecord | undefined
   /** Stores the content that the steps need and no snapshot has. Returns the attachments that keep it. */
   readonly attach?: (writer: ObjectWriter) => Record<string, Oid>
 }

@@ -1,6 +1,6 @@
 import { BelayError, toReport } from '../../../shared/errors.ts'
 import { counted } from '../../../shared/format.ts'
-import type { RestorePlan, RestoreRequest, RestoreResult } from '../../../shared/restore.ts'
+import type { RestorePlan, RestoreResult } from '../../../shared/restore.ts'
 import { newTemporaryName } from '../../base/files/durable.ts'
 import { pathsExactly, type PathSet } from '../../base/files/path-set.ts'
 import { NO_HEAD } from '../../base/git/repository.ts'
@@ -16,19 +16,20 @@ import { lossRecordOf } from '../loss/record.ts'
 import { withCapture, type Capture, type CaptureOptions } from '../save/capture.ts'
 import { deletionsUnderWay } from '../save/deletions.ts'
 import { captureOf } from '../save/draft.ts'
-import { catchUpOnDeletion } from '../save/requests.ts'
+import { catchUpOnDeletion, saveIfDue } from '../save/requests.ts'
 import { prepareSave, save } from '../save/save.ts'
-import { resolveGoal, type Goal } from './goal.ts'
+import { labelOf, resolveGoal, type Goal, type ResolvedRequest } from './goal.ts'
 import { clearIntent, recordIntent, tidyAfterInterruption } from './intent.ts'
 import { planGoal, type PlannedGoal } from './plan.ts'
 import { planRecovery } from './recovery.ts'
 import { extraPathsToSave } from './server-folders.ts'
 import { summarize, type Step } from './steps.ts'
+import { recordStanding } from './turns/standing.ts'
 import { RestoreWriter, type Written } from './writer.ts'
 
 const NOWHERE = { tree: EMPTY_REF, head: NO_HEAD }
 
-export async function planRestore(project: Project, root: Root, request: RestoreRequest): Promise<RestorePlan> {
+export async function planRestore(project: Project, root: Root, request: ResolvedRequest): Promise<RestorePlan> {
   await recordUnseenDeletion(project, root, request)
   // Resolve the goal first, so that a wrong id is refused without a scan.
   const goal = resolveGoal(project, root, request)
@@ -45,7 +46,7 @@ export async function planRestore(project: Project, root: Root, request: Restore
 export async function applyRestore(
   project: Project,
   root: Root,
-  request: RestoreRequest,
+  request: ResolvedRequest,
   token?: string,
 ): Promise<RestoreResult> {
   await recordUnseenDeletion(project, root, request)
@@ -75,7 +76,9 @@ export async function applyRestore(
 }
 
 /** Records any deletion that the watcher has not seen yet, so that `latest` and `recover` do not depend on timing. */
-async function recordUnseenDeletion(project: Project, root: Root, request: RestoreRequest): Promise<void> {
+async function recordUnseenDeletion(project: Project, root: Root, request: ResolvedRequest): Promise<void> {
+  // An undo of turns goes by the recorded changes, which must include a rename that has just been made.
+  if (request.action === 'revert_turns' && !root.isMissing()) await saveIfDue(project, root).catch(() => undefined)
   const mayBeOutdated = (): boolean =>
     root.newest()?.metadata.trigger === 'autosave' || deletionsUnderWay(project, root).length > 0
   if (request.action === 'recover' || ('id' in request && request.id === 'latest' && mayBeOutdated()))
@@ -135,6 +138,7 @@ async function restoreInPlace(
   try {
     recordIntent(project, root, { temporaryName, steps: planned.steps, rootMode: goal.target.record.root_mode })
     written = await write(project, goal, planned.steps, temporaryName)
+    if (preRestore.record.restore) recordStanding(project, goal, preRestore, written)
     clearIntent(project, root)
   } catch (error) {
     const { kind, message, hint } = toReport(error)
@@ -152,7 +156,8 @@ async function restoreInPlace(
 }
 
 /** The paths that a restore will probably change, or null if the trees cannot be compared. */
-function likelyTouched(project: Project, { root, target, scope }: Goal): string[] | null {
+function likelyTouched(project: Project, { root, target, scope, reversal }: Goal): string[] | null {
+  if (reversal && 'turns' in reversal) return reversal.changes.map(({ path }) => path)
   try {
     const { files } = diffTrees(project.store.objects, root.newest()?.tree ?? EMPTY_REF, target.tree)
     return [...scope.named, ...files.map(({ path }) => path).filter(scope.covers)]
@@ -182,11 +187,14 @@ async function prepareRestore(project: Project, goal: Goal, lock: HeldLock, toke
 
   const earlier = root.lastRestore()?.record.restore
   // When the same restore is repeated, keep the first one's undo point.
-  const isRepeat = planned.steps.length === 0 && !resumes && earlier && answersTo(target, earlier.target_id)
+  const isSame = planned.undo
+    ? planned.undo.taken.every(({ standing }) => standing !== 'undone')
+    : earlier && answersTo(target, earlier.target_id)
+  const isRepeat = planned.steps.length === 0 && !resumes && isSame
   if (isRepeat) return { planned, preRestore: await prepared.commit() }
   const touched = new Set([...(resumes?.touched ?? []), ...planned.steps.map(({ path }) => path)])
   const restore = {
-    target_id: target.metadata.id,
+    target_id: labelOf(goal).id,
     undo_id: resumes?.undoId ?? null,
     ...(goal.isRecovery && { is_recovery: true }),
   }

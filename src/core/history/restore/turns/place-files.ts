@@ -4,7 +4,10 @@ import type { Entry, FileEntry, Folder, FolderEntry, TreeRef } from '../../../co
 import type { DraftObjects } from '../edit-tree.ts'
 
 /** The files before and after the work that changed a path. Only files have authors, so these tell about folders. */
-export type TreesAround = (path: string) => { readonly before?: TreeRef | undefined; readonly after?: TreeRef | undefined }
+export type TreesAround = (path: string) => {
+  readonly before?: TreeRef | undefined
+  readonly after?: TreeRef | undefined
+}
 
 /** Puts files into a tree, or takes them out. `blocked` are the paths that a file or a folder is in the way of. */
 export function placeFiles(
@@ -69,7 +72,8 @@ export function placeFiles(
     const { before } = around(returning)
     const model = folderIn(before, path)
     const emptyFolders = [...(model ? readFolder(objects, model.ref) : EMPTY_FOLDER).entries].filter(
-      ([name, entry]) => entry.type === 'folder' && isBare(readFolder(objects, entry.ref), childPath(path, name), before),
+      ([name, entry]) =>
+        entry.type === 'folder' && isBare(readFolder(objects, entry.ref), childPath(path, name), before),
     )
     const ref = writeFolder(objects, editFolder(path, { ...EMPTY_FOLDER, entries: new Map(emptyFolders) }))
     return { type: 'folder', mode: model?.mode ?? 0o755, ignored: model?.ignored ?? false, ref }

@@ -21,6 +21,7 @@ export interface Taken {
   /** Where their file is afterwards. */
   readonly path: string
   readonly writes: readonly string[]
+  readonly isBlocked: boolean
 }
 
 export interface MergedTurns extends Merged {
@@ -75,17 +76,19 @@ export async function takeOutTurns(
   const shared = reversal.shared.filter(({ path }) => isAsked(path))
   const reported = new Set([...conflicts, ...kept].map(({ path }) => path))
   for (const path of new Set(shared.flatMap(({ n, path }) => (chosen.has(n) ? [] : path))))
-    if (!isExcepted(path) && !reported.has(path)) kept.push({ path, reason: written.has(path) ? SHARED_PART : SHARED_FILE })
+    if (!isExcepted(path) && !reported.has(path))
+      kept.push({ path, reason: written.has(path) ? SHARED_PART : SHARED_FILE })
 
   return {
     tree,
     conflicts: conflicts.toSorted(byPath),
     kept: kept.toSorted(byPath),
     preserved,
-    taken: done.map((unit) => ({
+    taken: units.map((unit) => ({
       changes: unit.changes.map(({ n }) => n),
       path: [...unit.paths].find((path) => files.get(path)) ?? writesOf(unit)[0] ?? unit.changes[0]?.path ?? '',
-      writes: writesOf(unit),
+      writes: unit.obstacle ? [unit.obstacle.path] : writesOf(unit),
+      isBlocked: unit.obstacle !== undefined,
     })),
     details: {
       turns: reversal.turns.map((turn) => ({ id: turn.id, agent: turn.agent, prompt: promptOf(turn) })),
@@ -106,7 +109,11 @@ function requireKnown(named: readonly string[], known: readonly string[]): void 
   const { covers, reachesInto } = pathsAndBelow(named.length > 0 ? known : [])
   const unknown = named.find((path) => !covers(path) && !reachesInto(path))
   if (unknown === undefined) return
-  throw new BelayError('not_found', `That work did not change ${unknown}.`, '`belay turn show` lists what a turn changed.')
+  throw new BelayError(
+    'not_found',
+    `That work did not change ${unknown}.`,
+    '`belay turn show` lists what a turn changed.',
+  )
 }
 
 /** Finds the newest snapshot that is not after a sequence. */

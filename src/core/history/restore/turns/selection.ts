@@ -15,6 +15,8 @@ export interface Work {
   readonly turns: readonly TurnRecord[]
   /** For a task: only what was saved after the first of these snapshots, up to and including the second. */
   readonly between?: readonly [number, number] | undefined
+  /** The numbers of the turns that `between` does not limit. */
+  readonly whole?: readonly number[]
   /** It completes "Revert …", and is stored with checkpoints, so it never holds a prompt. */
   readonly name: string
 }
@@ -36,12 +38,16 @@ export interface TurnReversal extends Work {
 }
 
 /** In every root, oldest first. A change that only these turns can have made is their own. */
-export function changesOfWork({ turns: database }: Project, { turns, between = [-Infinity, Infinity] }: Work) {
+export function changesOfWork({ turns: database }: Project, { turns, between, whole }: Work) {
   const numbers = new Set<number | null>(turns.map(({ n }) => n))
-  const all = turns.flatMap(({ n }) => [...changesOfTurn(database, n), ...sharedChangesOf(database, n)])
+  const all = turns.flatMap(({ n }) =>
+    [...changesOfTurn(database, n), ...sharedChangesOf(database, n)].filter(
+      ({ sequence }) => !between || whole?.includes(n) || (sequence > between[0] && sequence <= between[1]),
+    ),
+  )
   const { own = [], shared = [] } = Object.groupBy(
     [...new Map(all.map((change) => [change.n, change])).values()]
-      .filter(({ kind, sequence }) => kind !== 'git' && sequence > between[0] && sequence <= between[1])
+      .filter(({ kind }) => kind !== 'git')
       .toSorted((a, b) => a.n - b.n),
     ({ kind, candidates }) =>
       kind === 'agent' || strongest(candidates).every(({ turn }) => numbers.has(turn)) ? 'own' : 'shared',
@@ -62,7 +68,10 @@ export function resolveTurns(project: Project, root: Root, request: UndoRequest)
   const left = here.filter(isIn)
 
   const elsewhere = Array.from(
-    Map.groupBy(own.filter((change) => !isHere(change) && isIn(change)), ({ root_id }) => root_id),
+    Map.groupBy(
+      own.filter((change) => !isHere(change) && isIn(change)),
+      ({ root_id }) => root_id,
+    ),
     ([id, changes]) => ({
       path: project.allRoots().find((other) => other.id === id)?.path ?? 'another worktree',
       files: counted(new Set(changes.map(({ path }) => path)).size, 'file'),
@@ -85,7 +94,9 @@ export function resolveTurns(project: Project, root: Root, request: UndoRequest)
       ...work.turns.flatMap(({ id, state }) =>
         state === 'running' ? `The turn ${id} has not ended. What it changes from now on is not undone.` : [],
       ),
-      ...elsewhere.map(({ path, files }) => `It also changed ${files} in ${path}. Undo it there too to take those out.`),
+      ...elsewhere.map(
+        ({ path, files }) => `It also changed ${files} in ${path}. Undo it there too to take those out.`,
+      ),
     ],
   }
 }

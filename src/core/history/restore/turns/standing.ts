@@ -1,9 +1,13 @@
+import type { PathWithReason } from '../../../../shared/restore.ts'
 import type { Project } from '../../../content/project/project.ts'
 import { readAttachment, type Snapshot } from '../../../content/store/snapshot.ts'
 import { changesOfPath } from '../../../content/turns/changes.ts'
 import { markedSince, putMarks, standingOf, type Mark } from '../../../content/turns/undo-marks.ts'
 import { reportTurnFailure } from '../../authors/attribute.ts'
+import { STAYS_AWAY, STAYS_BUILT } from '../build-products.ts'
 import type { Goal } from '../goal.ts'
+import type { Planned } from '../planner.ts'
+import type { Step } from '../steps.ts'
 import type { Written } from '../writer.ts'
 import type { Taken } from './plan-undo.ts'
 
@@ -15,6 +19,23 @@ export const UNDO_ATTACHMENT = 'undo.json'
 export interface UndoRecord {
   readonly name: string
   readonly taken: readonly (Taken & { readonly standing: 'undone' | 'spared' })[]
+}
+
+/** Leaves out what the planner has dropped. A build product that stays does not make the undo a partial one. */
+export function undoRecord(
+  name: string,
+  all: readonly Taken[],
+  steps: readonly Step[],
+  planned: Pick<Planned, 'preserved'>,
+): UndoRecord {
+  const written = new Set(steps.map(({ path }) => path))
+  const isBuilt = ({ reason }: PathWithReason): boolean => reason === STAYS_BUILT || reason === STAYS_AWAY
+  const built = new Set(planned.preserved.filter(isBuilt).map(({ path }) => path))
+  const taken = all.flatMap((unit): UndoRecord['taken'] => {
+    if (unit.writes.some((path) => built.has(path))) return [{ ...unit, standing: 'spared' }]
+    return !unit.isBlocked && unit.writes.every((path) => written.has(path)) ? [{ ...unit, standing: 'undone' }] : []
+  })
+  return { name, taken }
 }
 
 export function savedUndo(project: Project, preRestore: Snapshot): UndoRecord | undefined {

@@ -6,7 +6,13 @@ import type { Project } from '../../../content/project/project.ts'
 import { describeLeftOut } from '../../../content/scan/reasons.ts'
 import { fileAt, lookUp, readFolder, sameFile, type FileEntry, type TreeRef } from '../../../content/store/folder.ts'
 import { EMPTY_BLOB } from '../../../content/store/objects.ts'
-import { isWaiting, nextChangeOf, nextDeletionOf, type ChangeRecord } from '../../../content/turns/changes.ts'
+import {
+  hasContent,
+  isWaiting,
+  nextChangeOf,
+  nextDeletionOf,
+  type ChangeRecord,
+} from '../../../content/turns/changes.ts'
 import type { DraftObjects } from '../edit-tree.ts'
 import { mergeFile, type MergeTools, type Versions } from '../merge-file.ts'
 import { isStale } from '../planner.ts'
@@ -226,12 +232,13 @@ class Reverser {
     return unit
   }
 
-  #whyUnknown({ first, last, from, before, after }: Run, now: FileEntry | null): string | undefined {
+  #whyUnknown({ changes, first, last, from, before, after }: Run, now: FileEntry | null): string | undefined {
     const { project, objects, treeBefore } = this.#around
     if (isWaiting(last) && last.path === from) return before || now ? WAITING_REASONS.waitedThen : undefined
     const needed = sameFile(now, before) ? [] : sameFile(now, after) ? [before] : [before, after]
-    const isStored = ({ oid }: FileEntry): boolean =>
-      project.store.objects.has(oid) || project.store.objects.hasLoose(oid)
+    const isStored = (file: FileEntry): boolean =>
+      !changes.some(({ erased }) => erased?.includes(file.oid)) &&
+      hasContent(project.store.objects, { before: file, after: null })
     if (!needed.every((file) => !file || isStored(file))) return 'Its earlier content is no longer stored'
     // A file that is saved for the first time looks new, though it may have been there all along.
     const earlier = before || !now ? undefined : treeBefore(first)
