@@ -98,7 +98,10 @@ export class Service {
     this.hooks.recordLateHooks()
     if (!isMethodOf(PROJECT_METHODS, name)) return dispatch(SERVICE_METHODS, this.#handlers, name, input, null)
     const parsed = parseInput(name, PROJECT_METHODS[name], input)
-    return this.#hostOf(this.#find(parsed.dir)).request({ kind: 'call', name, input: parsed, origin })
+    const registration = this.#find(parsed.dir)
+    const result = await this.#hostOf(registration).request({ kind: 'call', name, input: parsed, origin })
+    if (name === 'turns.delete') await this.dataFolder.copyAfresh(registration.id)
+    return result
   }
 
   subscribe(listener: (event: ServiceEvent) => void): () => void {

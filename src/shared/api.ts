@@ -93,6 +93,8 @@ export const TIMELINE_METHODS = {
       limit: z.int().positive().max(1000).optional(),
     }),
   ),
+  /** Forgets a turn's prompt, reply and conversation. Its row stays. */
+  'turns.delete': returns<Turn>()(inRoot({ id })),
   'timeline.overview': returns<TimelineOverview>()(inRoot({})),
   /** The newest snapshots and checkpoints, and those of `ids` that exist. Newest first. */
   'timeline.snapshots': returns<{ readonly ids: readonly string[]; readonly snapshots: readonly Metadata[] }>()(

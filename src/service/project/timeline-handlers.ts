@@ -1,6 +1,8 @@
 import { diffOutsideFile, showOutside } from '../../core/activity/timeline/outside.ts'
 import { recentSnapshots, timelineOverview } from '../../core/activity/timeline/overview.ts'
 import { timelinePage } from '../../core/activity/timeline/page.ts'
+import { forgetTurn } from '../../core/activity/turns/forget.ts'
+import { findTurn, presentTurn } from '../../core/activity/turns/present.ts'
 import { stepAfter } from '../../core/activity/turns/step-after.ts'
 import { projectPath } from '../../core/base/files/paths.ts'
 import { findSnapshot } from '../../core/content/project/find-snapshot.ts'
@@ -20,4 +22,6 @@ export const timelineHandlers: Handlers<typeof TIMELINE_METHODS, ProjectContext>
   'timeline.outside_file': ({ path, ...saves }, { project, root }) =>
     diffOutsideFile(project, root, saves, projectPath(path)),
   'timeline.step_after': ({ id }, { project, root }) => stepAfter(project, findSnapshot(project, root, id)),
+  'turns.delete': async ({ id }, { project, root }) =>
+    presentTurn(project, await forgetTurn(project, findTurn(project, root, id))),
 }
