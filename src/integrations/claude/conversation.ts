@@ -1,5 +1,5 @@
 import { resolve } from 'node:path'
-import { asInTranscript } from '../../core/content/turns/conversations.ts'
+import { asInTranscript } from '../../core/content/conversations/copies.ts'
 import type { ConversationFormat, CutRequest } from '../common/definition.ts'
 import { fields, items, text, type Fields } from '../common/fields.ts'
 import { hasRowOfType, linesOf, rowsWith } from '../common/transcript-rows.ts'

@@ -1,7 +1,13 @@
 import { lstatOrNull, orNull } from '../../core/base/files/paths.ts'
+import {
+  copiesOf,
+  copyTranscript,
+  isCopyCurrent,
+  knownTranscripts,
+  noteTranscript,
+  withConversations,
+} from '../../core/content/conversations/copies.ts'
 import type { Project } from '../../core/content/project/project.ts'
-import { copiesOf, copyTranscript, isCopyCurrent, knownTranscripts } from '../../core/content/turns/conversations.ts'
-import { noteTranscript, withConversations } from '../../core/content/turns/conversations.ts'
 import { parseTurn, type TurnRecord } from '../../core/content/turns/turns.ts'
 import { toReport } from '../../shared/errors.ts'
 import { AGENT_DEFINITIONS } from '../registry.ts'

@@ -4,7 +4,6 @@ import { rootOfTurn } from '../../core/activity/turns/present.ts'
 import { replaceFile } from '../../core/base/files/durable.ts'
 import { lstatOrNull, orNull, realPath } from '../../core/base/files/paths.ts'
 import { userHome } from '../../core/base/home.ts'
-import type { Project } from '../../core/content/project/project.ts'
 import {
   conversationsFolder,
   holdsDeletedPrompt,
@@ -13,7 +12,8 @@ import {
   readTranscript,
   unusedCutOf,
   withConversations,
-} from '../../core/content/turns/conversations.ts'
+} from '../../core/content/conversations/copies.ts'
+import type { Project } from '../../core/content/project/project.ts'
 import { turnsOfSession, type ConversationMark, type TurnRecord } from '../../core/content/turns/turns.ts'
 import { AGENT_NAMES } from '../../shared/agents.ts'
 import { toReport } from '../../shared/errors.ts'

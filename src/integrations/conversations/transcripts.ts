@@ -1,5 +1,5 @@
+import { copiesOf, knownTranscripts, readTranscript } from '../../core/content/conversations/copies.ts'
 import type { Project } from '../../core/content/project/project.ts'
-import { copiesOf, knownTranscripts, readTranscript } from '../../core/content/turns/conversations.ts'
 import type { ConversationFormat } from '../common/definition.ts'
 import { parseFields, type Fields } from '../common/fields.ts'
 

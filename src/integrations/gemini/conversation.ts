@@ -1,4 +1,4 @@
-import { asInTranscript } from '../../core/content/turns/conversations.ts'
+import { asInTranscript } from '../../core/content/conversations/copies.ts'
 import type { ConversationFormat, CutRequest } from '../common/definition.ts'
 import { hasRowOfType, linesOf } from '../common/transcript-rows.ts'
 

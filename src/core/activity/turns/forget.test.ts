@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { ScriptedAgent } from '../../../testing/agent.ts'
 import { Engine } from '../../../testing/engine.ts'
-import { noteCut } from '../../content/turns/conversations.ts'
+import { noteCut } from '../../content/conversations/copies.ts'
 import { publishConcerns } from '../board/concerns.ts'
 
 const SECRET = 'swordfish-7731'

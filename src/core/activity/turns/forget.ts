@@ -1,7 +1,7 @@
 import { oneLine } from '../../../shared/format.ts'
 import { removeTree } from '../../base/files/remove.ts'
+import { forgetConversations } from '../../content/conversations/copies.ts'
 import type { Project } from '../../content/project/project.ts'
-import { forgetConversations } from '../../content/turns/conversations.ts'
 import { newestTurnOf, promptOf, updateTurn, type TurnRecord } from '../../content/turns/turns.ts'
 import { findSession, storeSession } from '../sessions/sessions.ts'
 import { cardsOfList, deleteCard } from '../tasks/cards.ts'

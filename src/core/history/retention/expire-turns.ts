@@ -1,7 +1,7 @@
 import { counted } from '../../../shared/format.ts'
 import { DAY_MS, HOUR_MS } from '../../base/clock.ts'
+import { sweepConversations } from '../../content/conversations/copies.ts'
 import type { Project } from '../../content/project/project.ts'
-import { sweepConversations } from '../../content/turns/conversations.ts'
 import { turnByNumber } from '../../content/turns/turns.ts'
 import { scheduleCompaction } from './free-space.ts'
 import { hasExpired } from './removed-worktrees.ts'

@@ -9,8 +9,8 @@ import { waitForLock } from '../../base/state/lock.ts'
 import { isCorrupt } from '../../base/state/sqlite.ts'
 import type { Project } from '../project/project.ts'
 import { roomForLargeData } from '../store/room.ts'
-import { TurnDatabase } from './turn-database.ts'
-import type { TurnRecord } from './turns.ts'
+import { TurnDatabase } from '../turns/turn-database.ts'
+import type { TurnRecord } from '../turns/turns.ts'
 
 // Private copies of agents' transcripts, which have one JSON row per line, and the cuts that were made from them.
 
