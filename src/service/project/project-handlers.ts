@@ -7,6 +7,7 @@ import { resolveRequest } from '../../core/activity/turns/work.ts'
 import { projectPath } from '../../core/base/files/paths.ts'
 import { findSnapshot } from '../../core/content/project/find-snapshot.ts'
 import { omissionsOf } from '../../core/content/store/omissions.ts'
+import { withPrompt } from '../../core/content/turns/turns.ts'
 import { archiveOf } from '../../core/history/archive/checkpoint-files.ts'
 import { exportSnapshot } from '../../core/history/archive/export.ts'
 import { takeCheckpoint } from '../../core/history/backlog/whole-saves.ts'
@@ -57,19 +58,22 @@ export const projectHandlers: Handlers<typeof PROJECT_METHODS, ProjectContext> =
   },
   'checkpoints.list': async ({ all, search }, { project, root }) => {
     const snapshots = root.snapshots().filter(({ metadata }) => all === true || metadata.kind === 'checkpoint')
-    return (search ? await searchSnapshots(project, snapshots, search) : snapshots).map(({ metadata }) => metadata)
+    return (search ? await searchSnapshots(project, snapshots, search) : snapshots).map(({ metadata }) =>
+      withPrompt(project.turns, metadata),
+    )
   },
   'checkpoints.show': async ({ id }, { project, root }) => {
     const snapshot = findSnapshot(project, root, id)
     const changes = await listChanges(project, root, { from: 'previous', to: snapshot.metadata.id })
-    const { metadata } = snapshot
+    const metadata = withPrompt(project.turns, snapshot.metadata)
     const loss_summary = metadata.loss && summarizeLoss(await showLoss(project, root, metadata.id))
     const { objects, folder: store } = project.store
     const older_copies = omissionsOf(objects, snapshot.tree).stale.map(([path, written_at]) => ({ path, written_at }))
     return { ...metadata, changes, store, archive: archiveOf(project, snapshot), loss_summary, older_copies }
   },
   'checkpoints.lost': ({ id }, { project, root }) => lostPaths(project, findSnapshot(project, root, id)),
-  'checkpoints.pin': ({ id, pinned }, { project, root }) => setPinned(project, root, id, pinned),
+  'checkpoints.pin': async ({ id, pinned }, { project, root }) =>
+    withPrompt(project.turns, await setPinned(project, root, id, pinned)),
   'checkpoints.delete': ({ id }, { project, root }) => deleteSnapshot(project, root, id),
   'checkpoints.export': async ({ id, file, changed = false, include_ignored = false }, { project, root }) => {
     const options = { file, changed, includeIgnored: include_ignored }

@@ -44,11 +44,10 @@ export function recordEvent(project: Project, root: Root, event: AgentEvent, pla
     lastEventAtMs(project, agent).set(nowMs)
     const before = findSession(project, sessionKey(agent, sessionId)) ?? newSession(project, root, agent, sessionId)
     // A subagent may have a worktree of its own.
-    const session = updateSession(
-      project,
-      before,
-      sessionAfterEvent(isSubagent ? before : { ...before, root: root.path }, event, nowMs),
-    )
+    const after = sessionAfterEvent(isSubagent ? before : { ...before, root: root.path }, event, nowMs)
+    // A turn that is deleted while it runs takes no more text.
+    const noText = place.turn?.is_forgotten && { prompt: null, last_message: null }
+    const session = updateSession(project, before, { ...after, ...noText })
     applyEvent(project, before, session, event, place)
     return session
   })
