@@ -1,0 +1,91 @@
+import { deflateSync } from 'node:zlib'
+import { fromBytes, toBytes } from '../../base/files/names.ts'
+import { gitMode, type FileEntry } from '../store/folder.ts'
+import { LARGE_OBJECT_BYTES, type ObjectReader } from '../store/objects.ts'
+import { isBinary } from './line-count.ts'
+import { lineEdits, splitLines, type LineEdit } from './line-edits.ts'
+import type { FileChange } from './tree-diff.ts'
+
+// A patch in git's format, for versions that exist only in memory, where git cannot read them.
+
+const CONTEXT_LINES = 3
+const NO_OID = '0'.repeat(40)
+const BASE_85 = '0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~'
+
+/** Without `withBinary`, a binary file is only named, as one that is too large always is. */
+export function writePatch(reader: ObjectReader, change: FileChange, withBinary: boolean): string {
+  const { path, before, after } = change
+  if (before && after && before.type !== after.type) {
+    const halves = [{ ...change, after: null }, { ...change, before: null }]
+    return halves.map((half) => writePatch(reader, half, withBinary)).join('')
+  }
+  const [a, b] = [quoted(`a/${path}`), quoted(`b/${path}`)]
+  const [oldMode, newMode] = [before && gitMode(before), after && gitMode(after)]
+  let header = `diff --git ${a} ${b}\n`
+  if (!oldMode) header += `new file mode ${newMode}\n`
+  else if (!newMode) header += `deleted file mode ${oldMode}\n`
+  else if (oldMode !== newMode) header += `old mode ${oldMode}\nnew mode ${newMode}\n`
+  if (before?.oid === after?.oid) return oldMode === newMode ? '' : header
+
+  const [from, to] = [before ? a : '/dev/null', after ? b : '/dev/null']
+  const named = `${header}Binary files ${from} and ${to} differ\n`
+  if ([before, after].some((side) => side && reader.sizeOf(side.oid) > LARGE_OBJECT_BYTES)) return named
+  const read = (side: FileEntry | null): Buffer => (side ? reader.read(side.oid).body : Buffer.alloc(0))
+  const [old, fresh] = [read(before), read(after)]
+  const index = `index ${before?.oid ?? NO_OID}..${after?.oid ?? NO_OID}${oldMode === newMode ? ` ${oldMode}` : ''}\n`
+  if (isBinary(old) || isBinary(fresh))
+    return withBinary ? `${header}${index}GIT binary patch\n${literal(fresh)}${literal(old)}` : named
+  const text = fromBytes(Buffer.from(hunks(splitLines(old), splitLines(fresh)), 'latin1'))
+  const ended = (name: string): string => (name.includes(' ') ? `${name}\t\n` : `${name}\n`)
+  return header + index + (text && `--- ${ended(from)}+++ ${ended(to)}${text}`)
+}
+
+function quoted(name: string): string {
+  const inOctal = (char: string): string =>
+    Array.from(toBytes(char), (byte) => `\\${byte.toString(8).padStart(3, '0')}`).join('')
+  const escaped = name.replaceAll(/["\\\p{Cc}]/gu, inOctal)
+  return escaped === name ? name : `"${escaped}"`
+}
+
+function hunks(old: readonly string[], fresh: readonly string[]): string {
+  const groups: LineEdit[][] = []
+  for (const edit of lineEdits(old, fresh)) {
+    const group = groups.at(-1)
+    if (group && edit.start - (group.at(-1)?.end ?? 0) <= 2 * CONTEXT_LINES) group.push(edit)
+    else groups.push([edit])
+  }
+  const signed = (sign: string, lines: readonly string[]): string =>
+    lines.map((line) => (line.endsWith('\n') ? sign + line : `${sign}${line}\n\\ No newline at end of file\n`)).join('')
+  const range = (start: number, count: number): string => `${count === 0 ? start : start + 1},${count}`
+  let [text, shift] = ['', 0]
+  for (const group of groups) {
+    const first = Math.max(0, (group[0]?.start ?? 0) - CONTEXT_LINES)
+    const last = Math.min(old.length, (group.at(-1)?.end ?? 0) + CONTEXT_LINES)
+    const growth = group.reduce((sum, { start, end, lines }) => sum + lines.length - (end - start), 0)
+    text += `@@ -${range(first, last - first)} +${range(first + shift, last - first + growth)} @@\n`
+    let at = first
+    for (const { start, end, lines } of group) {
+      text += signed(' ', old.slice(at, start)) + signed('-', old.slice(start, end)) + signed('+', lines)
+      at = end
+    }
+    text += signed(' ', old.slice(at, last))
+    shift += growth
+  }
+  return text
+}
+
+/** Deflated, in lines of up to 52 bytes. Each starts with a letter for its length. */
+function literal(content: Buffer): string {
+  const deflated = deflateSync(content)
+  let text = `literal ${content.length}\n`
+  for (let at = 0; at < deflated.length; at += 52) {
+    const length = Math.min(52, deflated.length - at)
+    const bytes = Buffer.concat([deflated.subarray(at, at + length)], Math.ceil(length / 4) * 4)
+    const digits = [BASE_85.charAt(9 + length)]
+    for (let word = 0; word < bytes.length; word += 4)
+      for (let power = 4; power >= 0; power--)
+        digits.push(BASE_85.charAt(Math.floor(bytes.readUInt32BE(word) / 85 ** power) % 85))
+    text += `${digits.join('')}\n`
+  }
+  return `${text}\n`
+}
