@@ -57,8 +57,13 @@ export const EXAMPLES: Readonly<Record<string, readonly Example[]>> = {
   diff: [
     ['belay diff latest', 'what changed since the last checkpoint'],
     ['belay diff previous latest', 'what that checkpoint itself changed'],
+    ['belay diff --turn last', "the last prompt's own changes"],
   ],
   log: [['belay log .env', 'find the last version before it was lost']],
+  turns: [['belay turns --agent codex -n 5', "Codex's last five prompts"]],
+  turn: [['belay turn show last', 'the last prompt that changed files']],
+  'turn show': [['belay turn show last', 'its reply, changes and steps']],
+  'turn delete': [['belay turn delete last', 'after a secret was pasted into it']],
   blame: [['belay blame src/cart.ts', 'each line with its agent and prompt']],
   search: [['belay search "function total"', 'find deleted code, and how to bring it back']],
   restore: [
@@ -80,6 +85,7 @@ export const EXAMPLES: Readonly<Record<string, readonly Example[]>> = {
   revert: [
     ['belay revert latest', 'take out what `belay show latest` lists'],
     ['belay revert latest -- src', 'only in these paths'],
+    ['belay revert --turn last', "undo the last prompt, and keep everyone else's work"],
     ['belay revert --task T1', "take out a task's changes"],
   ],
   rewind: [

@@ -18,6 +18,7 @@ import { addRewindCommand } from './commands/rewind.ts'
 import { addMcpCommand, addServeCommand } from './commands/serve.ts'
 import { addStoreCommands } from './commands/store.ts'
 import { addStageCommands, addStatusCommands, addTaskCommands } from './commands/tasks.ts'
+import { addTurnCommands } from './commands/turns.ts'
 import { pathArgument } from './context/arguments.ts'
 import { createRunner, type GlobalFlags } from './context/context.ts'
 import { addHelp, everyCommand, pathOf, termOf } from './help.ts'
@@ -63,6 +64,7 @@ export function createProgram(flags: GlobalFlags = { dirs: [], json: false, yes:
   program.commandsGroup('Checkpoints:')
   addCheckpointCommands(program, run)
   addChangeCommands(program, run)
+  addTurnCommands(program, run)
   addAuthorshipCommands(program, run)
   addRestoreCommand(program, run)
   addLossCommands(program, run)

@@ -213,6 +213,13 @@ export const PROJECT_METHODS = {
   ),
   /** `id` is a turn's id, or `last`: the newest that changed files. */
   'turns.show': returns<TurnDetail>()(inRoot({ id })),
+  /** The own changes of a turn, or of one of its steps, without what others did to the file meanwhile. */
+  'turns.file': returns<FileDiff>()(inRoot({ id, path, step: z.int().optional() })),
+  /** With `binary: false`, binary files are only named. */
+  'turns.patch': returns<string>()(inRoot({ id, binary: z.boolean().optional() })),
+  /** These two are the same for a task whose `changes` are known. */
+  'tasks.file': returns<FileDiff>()(inRoot({ id: label, path })),
+  'tasks.patch': returns<string>()(inRoot({ id: label, binary: z.boolean().optional() })),
   /** Changes nothing. The files go back by a `revert_turns` of the turns that it gives. */
   'turns.rewind_plan': returns<RewindPlan>()(inRoot({ id })),
   /** Prepares a new conversation that remembers only what came before the turn. */

@@ -1,4 +1,5 @@
 import { AGENT_NAMES, type Agent } from './agents.ts'
+import type { TurnChange } from './turns.ts'
 
 export const TASK_STATUSES = ['pending', 'blocked', 'in_progress', 'stalled', 'failed', 'completed'] as const
 export type TaskStatus = (typeof TASK_STATUSES)[number]
@@ -98,5 +99,7 @@ export interface TaskDetail extends Task {
   readonly before_id: string | null
   /** The snapshot as it ended, or `now` while it runs. */
   readonly after_id: string | null
+  /** What its own session changed. Null if no authors are known, when all between the two snapshots counts. */
+  readonly changes: readonly TurnChange[] | null
   readonly anomaly: Anomaly | null
 }

@@ -1,11 +1,12 @@
-import type { Command } from 'commander'
+import { Option, type Command } from 'commander'
 import { toBytes } from '../../core/base/files/names.ts'
 import { counted } from '../../shared/format.ts'
 import type { Metadata } from '../../shared/snapshots.ts'
-import { ID_HELP, notEmpty, pathArgument } from '../context/arguments.ts'
+import { ID_HELP, notEmpty, pathArgument, TURN_HELP } from '../context/arguments.ts'
 import type { CliContext, Reply, Runner } from '../context/context.ts'
 import { toPathBelowRoot } from '../context/root-paths.ts'
 import { requireConsent } from '../terminal/confirm.ts'
+import { usageError } from '../terminal/exit-codes.ts'
 import { paragraphs } from '../terminal/layout.ts'
 import { warn } from '../terminal/streams.ts'
 import { bold, dim, green, pastable, plain, prose } from '../terminal/text.ts'
@@ -112,6 +113,29 @@ export function addCheckpointCommands(program: Command, run: Runner): void {
 async function diff({ call, dir, json }: CliContext, from: string, to: string): Promise<Reply> {
   const patch = await call('changes.patch', { dir, from, to })
   if (json) return { json: { from, to, changes: await call('changes.list', { dir, from, to }), patch }, text: [] }
+  return patchReply(patch)
+}
+
+interface DiffOptions {
+  readonly turn?: string
+  readonly task?: string
+}
+
+async function diffOfWork(context: CliContext, { turn, task }: DiffOptions): Promise<Reply> {
+  const { call, dir, json } = context
+  const id = turn ?? task
+  if (id === undefined)
+    throw usageError('No checkpoint was named.', 'Pick one from `belay list`, or name a turn with --turn.')
+  const kind = turn === undefined ? 'tasks' : 'turns'
+  const work = await call(`${kind}.show`, { dir, id })
+  const { before_id: from, changes } = work
+  const to = 'after_id' in work ? work.after_id : null
+  if (!changes && from !== null && to !== null) return diff({ ...context, dir: work.root }, from, to)
+  const patch = await call(`${kind}.patch`, { dir, id: work.id, binary: json || !process.stdout.isTTY })
+  return json ? { json: { from, to, changes, patch }, text: [] } : patchReply(patch)
+}
+
+function patchReply(patch: string): Reply {
   // A pipe gets the exact bytes, so that the patch applies.
   if (!process.stdout.isTTY) return { json: null, text: toBytes(patch) }
   return { json: null, text: patch === '' ? [dim('No differences.')] : readablePatch(patch), keepLines: true }
@@ -132,9 +156,17 @@ export function addChangeCommands(program: Command, run: Runner): void {
   program
     .command('diff')
     .description('compare a checkpoint with now, or with another')
-    .argument('<from>', ID_HELP, notEmpty)
+    .argument('[from]', ID_HELP, notEmpty)
     .argument('[to]', 'another one', notEmpty, 'now')
-    .action((from: string, to: string) => run((context) => diff(context, from, to)))
+    .option('--turn <turn>', `in place of checkpoints, the own changes of ${TURN_HELP}`, notEmpty)
+    .addOption(new Option('--task <id>', "or a task's").argParser(notEmpty).conflicts('turn'))
+    .action((from: string | undefined, to: string, options: DiffOptions) =>
+      run((context) => {
+        if (from === undefined) return diffOfWork(context, options)
+        if (options.turn === undefined && options.task === undefined) return diff(context, from, to)
+        throw usageError('A turn or a task cannot be compared with a checkpoint.', 'Name only one of them.')
+      }),
+    )
 
   program
     .command('log')

@@ -92,6 +92,11 @@ async function dryRun(context: CliContext, request: RestoreRequest): Promise<Rep
       preserved,
       warnings,
       server_folders,
+      ...(plan.revert?.turns && {
+        turns: plan.revert.turns,
+        inferred: plan.revert.inferred,
+        shared: plan.revert.shared,
+      }),
     },
     partial: isPartial(predictedResult(plan)),
     text: paragraphs(
@@ -115,7 +120,7 @@ async function askAndApply(context: CliContext, request: RestoreRequest): Promis
   const plan = await makePlan(context, request)
   tell([...planLines(request.action, plan, MAX_PATHS_SHOWN), ''])
   requireTerminal()
-  if ('id' in request && changesNothing(plan))
+  if (('id' in request || request.action === 'revert_turns') && changesNothing(plan))
     return resultReply(context, plan, predictedResult(plan), await earlierLossHint(context, request, plan))
   await confirmOrCancel('Go ahead? The files as they are now are saved first.')
   try {

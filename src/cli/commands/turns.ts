@@ -5,6 +5,7 @@ import type { CliContext, Reply, Runner } from '../context/context.ts'
 import { paragraphs } from '../terminal/layout.ts'
 import { dim } from '../terminal/text.ts'
 import { turnDetail, turnTable } from '../views/turns.ts'
+import { addTurnDelete } from './turn-delete.ts'
 
 interface ListOptions {
   readonly agent?: Agent
@@ -18,7 +19,10 @@ async function list({ call, dir, json }: CliContext, { agent, limit }: ListOptio
   const found = await call('turns.list', { dir, agent, limit: most === undefined ? undefined : most + 1 })
   const turns = found.slice(0, most)
   if (turns.length === 0)
-    return { json: turns, text: ['No prompts are recorded here.', dim('`belay agents` shows which agents are connected.')] }
+    return {
+      json: turns,
+      text: ['No prompts are recorded here.', dim('`belay agents` shows which agents are connected.')],
+    }
   const more = found.length > turns.length ? ' `-n COUNT` lists older ones too.' : ''
   return { json: turns, text: paragraphs(turnTable(turns), [dim(`\`belay turn show ID\` shows one.${more}`)]) }
 }
@@ -42,4 +46,5 @@ export function addTurnCommands(program: Command, run: Runner): void {
     .description('show a prompt with its reply, changes and steps')
     .argument('<turn>', TURN_HELP, notEmpty)
     .action((id: string) => run((context) => show(context, id)))
+  addTurnDelete(group, run)
 }

@@ -1,6 +1,7 @@
 import { InvalidArgumentError } from 'commander'
 import { userHome, type Environment } from '../../core/base/home.ts'
 
+export const TURN_HELP = "a turn's id, or `last`: the newest that changed files"
 export const ID_HELP = 'a checkpoint id, its git tag, an autosave id, or `latest`'
 
 /** An empty argument is nearly always an unset shell variable, and must not come to mean "here" or "everything". */

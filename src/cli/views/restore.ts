@@ -1,8 +1,16 @@
+import { AGENT_NAMES } from '../../shared/agents.ts'
 import { counted } from '../../shared/format.ts'
-import type { PathWithReason, RestorePlan, RestoreRequest, RestoreResult } from '../../shared/restore.ts'
+import type {
+  PathWithReason,
+  RestorePlan,
+  RestoreRequest,
+  RestoreResult,
+  RevertConflict,
+} from '../../shared/restore.ts'
 import { truncatedList, indent, paragraphs, table } from '../terminal/layout.ts'
 import { bold, dim, green, plain, prose, red, yellow, type Lines, type Paint } from '../terminal/text.ts'
 import { relativeTime } from '../terminal/time.ts'
+import { promptLine } from './turns.ts'
 
 export const MAX_PATHS_SHOWN = 15
 
@@ -45,6 +53,15 @@ export function changesNothing(plan: RestorePlan): boolean {
 
 function heading(action: RestoreRequest['action'], { target, destination, revert }: RestorePlan): Lines {
   const { id, reason, timestamp } = target
+  if (revert?.turns) {
+    const rows = (turns: typeof revert.turns): Lines =>
+      table(turns.map((turn) => [plain(turn.id), promptLine(turn.prompt)]))
+    const turns = truncatedList(revert.turns, MAX_PATHS_SHOWN, '`belay turns` lists them all', rows)
+    return [
+      `${TITLES.revert_turns} ${bold(plain(revert.name))}`,
+      ...indent([...turns, dim(`in ${plain(destination)}`)]),
+    ]
+  }
   const [title, ...details] = revert
     ? [
         `${TITLES.revert} ${bold(prose(revert.name))}`,
@@ -59,13 +76,50 @@ function heading(action: RestoreRequest['action'], { target, destination, revert
   return [title, ...indent(details.map((detail) => dim(detail)))]
 }
 
+const CAUSES = {
+  agent: 'a later turn',
+  shared: 'one of several turns that ran at once',
+  outside: 'a change by hand, or outside any agent',
+  earlier: 'a turn that is no longer kept',
+  belay: 'a restore',
+} as const
+
+/** Names what is in the way of an undo, and how to undo that too. */
+function causeLines(conflicts: readonly RevertConflict[]): Lines {
+  const causes = conflicts.flatMap(({ path, caused_by = [] }) => caused_by.map((cause) => ({ path, ...cause })))
+  if (causes.length === 0) return []
+  const render = (shown: Readonly<typeof causes>): Lines =>
+    table(
+      shown.map(({ path, author: { kind, agent, turn }, prompt }) => [
+        plain(path),
+        agent && turn ? `${AGENT_NAMES[agent]}'s turn ${plain(turn)}: ${promptLine(prompt)}` : CAUSES[kind],
+      ]),
+    )
+  const flags = [...new Set(causes.flatMap(({ author }) => (author.turn ? `--turn ${plain(author.turn)}` : [])))]
+  const offer = flags.length > 0 ? [`To undo that too, run the command again with \`${flags.join(' ')}\` added.`] : []
+  return [
+    bold('In the way'),
+    ...indent([...truncatedList(causes, MAX_PATHS_SHOWN, '--json lists them all', render), ...offer]),
+  ]
+}
+
+function inferredLines({ revert, rewrite, bring_back, delete: deleted }: RestorePlan, limit: number): Lines {
+  const planned = new Set([...rewrite, ...bring_back, ...deleted])
+  const rows = (revert?.inferred ?? []).flatMap(({ path, evidence }) =>
+    planned.has(path) ? { path, reason: evidence } : [],
+  )
+  return reasonSection(`${bold('Of those, no call named these.')} \`--except PATH\` keeps one`, rows, limit)
+}
+
 export function planLines(action: RestoreRequest['action'], plan: RestorePlan, limit: number): Lines {
   return paragraphs(
     heading(action, plan),
     pathSection('Rewrite', '~', yellow, plan.rewrite, limit),
     pathSection('Bring back', '+', green, plan.bring_back, limit),
     pathSection('Delete', '-', red, plan.delete, limit),
+    inferredLines(plan, limit),
     reasonSection(red('In conflict, and will stay as they are'), plan.revert?.conflicts ?? [], limit),
+    causeLines(plan.revert?.conflicts ?? []),
     reasonSection(
       yellow(action === 'recover' ? 'Cannot come back' : 'Cannot be restored, and will be kept'),
       plan.kept,

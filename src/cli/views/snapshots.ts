@@ -102,7 +102,7 @@ export function versionTable(versions: readonly FileVersion[]): Lines {
   )
 }
 
-function changeTable(changes: readonly Change[]): Lines {
+export function changeTable(changes: readonly Change[]): Lines {
   return table(
     changes.map((change) => [PAINT_BY_STATUS[change.status](change.status), sizeOfChange(change), plain(change.path)]),
   )

@@ -5,6 +5,7 @@ import {
   cyan,
   dim,
   green,
+  pastable,
   plain,
   prose,
   red,
@@ -63,7 +64,12 @@ export function taskDetailLines(task: TaskDetail): Lines {
       ['Blocks', plain(task.blocks.join(', '))],
       ['Last sign', last_sign && `${prose(last_sign.what)}, ${relativeTime(last_sign.at)}`],
       ['Anomaly', anomaly && `${anomaly.class}; ${anomaly.recommended} is recommended. ${anomaly.why}`],
-      ['Its changes', before_id && after_id && plain(`belay diff ${before_id} ${after_id}`)],
+      [
+        'Its changes',
+        task.changes
+          ? `belay diff --task ${pastable(task.id)}`
+          : before_id && after_id && plain(`belay diff ${before_id} ${after_id}`),
+      ],
       ['Go back', before_id && plain(`belay restore ${before_id}`)],
     ]),
     [bold('History'), ...indent(table(task.history.map(({ at, what }) => [dim(relativeTime(at)), prose(what)])))],

@@ -41,7 +41,9 @@ function stepRow({ tool, command, failed, changes, commits, files_from_git }: St
 }
 
 function section<Item>(title: string, items: readonly Item[], render: (shown: readonly Item[]) => Lines): Lines {
-  return items.length === 0 ? [] : [bold(title), ...indent(truncatedList(items, MOST_SHOWN, '--json lists them all', render))]
+  return items.length === 0
+    ? []
+    : [bold(title), ...indent(truncatedList(items, MOST_SHOWN, '--json lists them all', render))]
 }
 
 export function turnDetail(turn: TurnDetail): Lines {

@@ -34,6 +34,7 @@ import type { Handlers } from '../../shared/methods.ts'
 import { boardHandlers, chunkHandlers } from './board-handlers.ts'
 import type { ProjectContext } from './project-context.ts'
 import { timelineHandlers } from './timeline-handlers.ts'
+import { workHandlers } from './work-handlers.ts'
 
 export const projectHandlers: Handlers<typeof PROJECT_METHODS, ProjectContext> = {
   'project.summary': (_, { summary }) => summary(),
@@ -157,6 +158,7 @@ export const projectHandlers: Handlers<typeof PROJECT_METHODS, ProjectContext> =
 
   ...timelineHandlers,
   ...boardHandlers,
+  ...workHandlers,
   'git_history.get': (_, { project }) => describeHistory(project),
   'git_history.plan': ({ names }, { project }) => planHistoryRestore(project, names),
   'git_history.restore': ({ names }, { project }) => restoreHistory(project, names),

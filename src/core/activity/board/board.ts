@@ -5,6 +5,9 @@ import type { Project } from '../../content/project/project.ts'
 import type { AgentSession } from '../sessions/sessions.ts'
 import { activeCards, boardCards, countArchived, historyOf, requireCard, type Card } from '../tasks/cards.ts'
 import { lastStatusCheck } from '../tasks/moves.ts'
+import { ownChangesOf } from '../turns/own-diff.ts'
+import { netChanges } from '../turns/present.ts'
+import { workOfCard } from '../turns/work.ts'
 import { findAnomalies } from './anomalies.ts'
 import { findConcerns, isNearLimit, recentSessions } from './concerns.ts'
 import { viewCards } from './present.ts'
@@ -22,8 +25,10 @@ export function taskDetail(project: Project, id: string): TaskDetail {
   const card = requireCard(project, id)
   const idOf = (sequence: number | null): string | null =>
     project.rootAt(card.root).bySequence(sequence)?.metadata.id ?? null
+  const work = workOfCard(project, card)
   return {
     ...presentTask(project, id),
+    changes: work && netChanges(project, ownChangesOf(project, work)),
     history: historyOf(project, card).map(({ at_ms, what }) => ({ at: isoTime(at_ms), what })),
     before_id: idOf(card.before_sequence),
     after_id: card.status === 'in_progress' ? 'now' : idOf(card.after_sequence),

@@ -1,8 +1,12 @@
+import { orNull } from '../../base/files/paths.ts'
 import { sumLines } from '../../content/diff/changes.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Snapshot } from '../../content/store/snapshot.ts'
 import { compare } from '../../history/save/draft.ts'
 import { saveIfDue } from '../../history/save/requests.ts'
+import { ownChangesOf } from '../turns/own-diff.ts'
+import { netChanges } from '../turns/present.ts'
+import { workOfCard } from '../turns/work.ts'
 import { activeCards, findCard, putCard, type Card } from './cards.ts'
 
 /**
@@ -23,7 +27,8 @@ export async function snapshotMovedCards(project: Project, maySave: boolean): Pr
     for (const card of cards) {
       const change =
         card.wants_snapshot === 'after'
-          ? await changeBetween(project, root.bySequence(card.before_sequence), now)
+          ? (ownChange(project, card, now) ??
+            (await changeBetween(project, root.bySequence(card.before_sequence), now)))
           : null
       project.state.transaction(() => {
         const current = findCard(project, card.id)
@@ -36,6 +41,12 @@ export async function snapshotMovedCards(project: Project, maySave: boolean): Pr
       })
     }
   }
+}
+
+function ownChange(project: Project, card: Card, after: Snapshot | undefined): Card['change'] {
+  const work = after && orNull(() => workOfCard(project, { ...card, after_sequence: after.record.sequence }))
+  const changes = work && netChanges(project, ownChangesOf(project, work))
+  return changes ? { files: changes.length, ...sumLines(changes) } : null
 }
 
 async function changeBetween(

@@ -26,7 +26,11 @@ export function ownFileDiff(project: Project, work: Work, path: string, step?: n
   const certain = all.filter((change) => change.kind === 'agent' && (step === undefined || change.step === step))
   const [changes = []] = byFile(certain.length > 0 || step !== undefined ? certain : all)
   if (changes.length === 0)
-    throw new BelayError('not_found', `That work did not change ${path}.`, '`belay turn show` lists what a turn changed.')
+    throw new BelayError(
+      'not_found',
+      `That work did not change ${path}.`,
+      '`belay turn show` lists what a turn changed.',
+    )
   const objects = new DraftObjects(project.store.objects)
   const change = combine(project, objects, changes)
   if (!change) throw noLongerStored(path)
@@ -49,7 +53,11 @@ export async function ownPatch(project: Project, work: Work, withBinary: boolean
 }
 
 function noLongerStored(path: string): BelayError {
-  return new BelayError('not_found', `That version of ${path} is no longer stored.`, '`belay log` lists those that are.')
+  return new BelayError(
+    'not_found',
+    `That version of ${path} is no longer stored.`,
+    '`belay log` lists those that are.',
+  )
 }
 
 function byFile(changes: readonly ChangeRecord[]): ChangeRecord[][] {

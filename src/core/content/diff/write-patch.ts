@@ -16,7 +16,10 @@ const BASE_85 = '0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!
 export function writePatch(reader: ObjectReader, change: FileChange, withBinary: boolean): string {
   const { path, before, after } = change
   if (before && after && before.type !== after.type) {
-    const halves = [{ ...change, after: null }, { ...change, before: null }]
+    const halves = [
+      { ...change, after: null },
+      { ...change, before: null },
+    ]
     return halves.map((half) => writePatch(reader, half, withBinary)).join('')
   }
   const [a, b] = [quoted(`a/${path}`), quoted(`b/${path}`)]

@@ -188,9 +188,9 @@ export async function searchSnapshots(
   return found
 }
 
-const LARGEST_PATCH_BYTES = 256 * 1024 * 1024
+export const LARGEST_PATCH_BYTES = 256 * 1024 * 1024
 
-function patchTooLarge(): BelayError {
+export function patchTooLarge(): BelayError {
   const hint = '`belay show` lists the files, and `belay export` gives their content.'
   return new BelayError('refused', 'That diff is over 256 MB.', hint)
 }
