@@ -64,7 +64,7 @@ export const EXAMPLES: Readonly<Record<string, readonly Example[]>> = {
   turn: [['belay turn show last', 'the last prompt that changed files']],
   'turn show': [['belay turn show last', 'its reply, changes and steps']],
   'turn delete': [['belay turn delete last', 'after a secret was pasted into it']],
-  blame: [['belay blame src/cart.ts', 'each line with its agent and prompt']],
+  blame: [['belay blame src/app.ts', 'each line with its agent and prompt']],
   search: [['belay search "function total"', 'find deleted code, and how to bring it back']],
   restore: [
     ['belay restore latest', 'show the plan, ask, then restore'],
