@@ -33,6 +33,12 @@ function claude(sandbox: Sandbox, dir: string) {
     send('PostToolUse', { tool_name, tool_input, tool_response, tool_use_id: crypto.randomUUID() })
   return {
     prompt: (prompt: string) => send('UserPromptSubmit', { prompt }),
+    async write(name: string, content: string) {
+      const call = { tool_name: 'Write', tool_input: { file_path: path.join(dir, name), content }, tool_use_id: name }
+      await send('PreToolUse', call)
+      writeFiles(dir, { [name]: content })
+      await send('PostToolUse', { ...call, tool_response: {} })
+    },
     create: (id: string, subject: string) => used('TaskCreate', { subject }, { task: { id, subject } }),
     update: (taskId: string, change: object) => used('TaskUpdate', { taskId, ...change }, { success: true, taskId }),
   }
@@ -95,8 +101,9 @@ test("shows an agent's tasks as they happen, with a diff and a way back", async 
 
   await button(page, 'Show the tax').click()
   await dialog(page).getByRole('list', { name: 'Blocked by' }).getByRole('button').click()
-  await expect(page.getByRole('dialog', { name: 'Tax by region' })).toContainText('No file changed.')
-  writeFiles(dir, { 'cart.ts': `${lines(5)}export const taxRate = 0.2\n`, 'regions.ts': lines(2, 'region') })
+  await expect(page.getByRole('dialog', { name: 'Tax by region' })).toContainText('No saved change is this task’s.')
+  await agent.write('cart.ts', `${lines(5)}export const taxRate = 0.2\n`)
+  await agent.write('regions.ts', lines(2, 'region'))
   await agent.update('1', { status: 'completed' })
   await expect(changedFiles(page)).toHaveText([/cart\.ts/, /regions\.ts/])
   await expect(diff(page).getByText('taxRate')).toBeVisible()

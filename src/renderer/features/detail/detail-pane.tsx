@@ -1,15 +1,25 @@
 import { Clock, SearchX } from 'lucide-react'
 import type { ReactNode } from 'react'
-import { NOW, revealSnapshot } from '../../stores/timeline-store.ts'
+import { NOW, revealSnapshot, selectionOf } from '../../stores/timeline-store.ts'
 import { Button } from '../../ui/button.tsx'
 import { EmptyState } from '../../ui/states.tsx'
 import { RecoveryTabs } from '../recovery/record-view.tsx'
 import type { SelectionProps } from '../timeline/timeline-page.tsx'
+import { CommandTabs } from '../turn/command-tabs.tsx'
+import { OutsidePane } from '../turn/outside-pane.tsx'
+import { TurnPane } from '../turn/turn-pane.tsx'
 import { ChangesView } from './changes-view.tsx'
 import { NowHeader, SnapshotHeader } from './detail-header.tsx'
 import styles from './detail.module.css'
 
-export function DetailPane({ snapshots, selectedId }: SelectionProps): ReactNode {
+export function DetailPane(props: SelectionProps): ReactNode {
+  const selection = selectionOf(props.selectedId)
+  if (selection.kind === 'turn') return <TurnPane key={selection.id} id={selection.id} />
+  if (selection.kind === 'outside') return <OutsidePane key={selection.first} {...selection} />
+  return <SnapshotPane {...props} />
+}
+
+function SnapshotPane({ snapshots, selectedId }: SelectionProps): ReactNode {
   const snapshot = snapshots.find(({ id }) => id === selectedId)
   const [newest] = snapshots
   if (!newest) {
@@ -34,7 +44,13 @@ export function DetailPane({ snapshots, selectedId }: SelectionProps): ReactNode
   return (
     <section className={styles.pane} aria-label="Details">
       {snapshot ? <SnapshotHeader key={snapshot.id} snapshot={snapshot} /> : <NowHeader />}
-      {snapshot?.trigger === 'chunk_approved' ? <RecoveryTabs id={snapshot.id} changes={changes} /> : changes}
+      {snapshot?.trigger === 'chunk_approved' ? (
+        <RecoveryTabs id={snapshot.id} changes={changes} />
+      ) : snapshot?.agent && snapshot.command ? (
+        <CommandTabs key={`tabs ${snapshot.id}`} id={snapshot.id} changes={changes} />
+      ) : (
+        changes
+      )}
     </section>
   )
 }

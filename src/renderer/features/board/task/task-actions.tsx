@@ -14,9 +14,11 @@ import styles from './task.module.css'
 /** The row of buttons under an open card. */
 export function TaskActions({ task }: { readonly task: TaskDetail }): ReactNode {
   const dir = useDir()
-  const { id, root, title, status, situation, archived, before_id, after_id } = task
+  const { id, root, title, status, situation, archived, before_id, after_id, changes } = task
   const ledger = useQuery('chunks.list', { dir, task: id }).value
   const firstChunk = ledger?.chosen ?? null
+  // The name is stored with a checkpoint, which must never hold a prompt.
+  const name = task.kind === 'prompt' ? id : title
 
   return (
     <>
@@ -34,11 +36,19 @@ export function TaskActions({ task }: { readonly task: TaskDetail }): ReactNode 
             Resume…
           </Button>
         )}
-        {before_id !== null && after_id !== null && before_id !== after_id && (
+        {changes !== null && changes.length > 0 && (
+          <Button
+            icon={Eraser}
+            onPress={() => openRestore({ dir: root, request: { action: 'revert_turns', task: id } })}
+          >
+            Undo its changes…
+          </Button>
+        )}
+        {changes === null && before_id !== null && after_id !== null && before_id !== after_id && (
           <Button
             icon={Eraser}
             onPress={() =>
-              openRestore({ dir: root, request: { action: 'revert', id: after_id, from: before_id, task: title } })
+              openRestore({ dir: root, request: { action: 'revert', id: after_id, from: before_id, task: name } })
             }
           >
             Revert its changes…

@@ -1,15 +1,17 @@
-import { CircleCheck, Clock, Copy } from 'lucide-react'
+import { CircleCheck, Clock, Copy, Undo2 } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { AGENT_NAMES } from '../../../../shared/agents.ts'
 import { oneLine } from '../../../../shared/format.ts'
+import type { Change } from '../../../../shared/snapshots.ts'
 import { SOURCE_NAMES, type GivenAnswer, type Task, type TaskDetail } from '../../../../shared/tasks.ts'
 import { copyText } from '../../../service/bridge.ts'
 import { useQuery } from '../../../service/use-query.ts'
 import { closeBoardDialog } from '../../../stores/board-store.ts'
+import { openDialog } from '../../../stores/dialog-store.ts'
 import { useDir, useProject } from '../../../stores/project-scope.tsx'
 import { NOW } from '../../../stores/timeline-store.ts'
 import { Banner } from '../../../ui/banner.tsx'
-import { Button } from '../../../ui/button.tsx'
+import { Button, IconButton } from '../../../ui/button.tsx'
 import { CommandButton } from '../../../ui/command-button.tsx'
 import { Dialog } from '../../../ui/dialog.tsx'
 import { Part } from '../../../ui/parts.tsx'
@@ -18,7 +20,8 @@ import { Pending } from '../../../ui/states.tsx'
 import { Preformatted, Sentence } from '../../../ui/text.tsx'
 import { Time, useClock } from '../../../ui/time.tsx'
 import { folderName, visible } from '../../../ui/visible.ts'
-import { RangeChanges } from '../../detail/range-changes.tsx'
+import { DiffPane } from '../../detail/file-change.tsx'
+import { ChangeBrowser, RangeChanges } from '../../detail/range-changes.tsx'
 import type { Range } from '../../detail/versions.ts'
 import { ANSWER_NAMES, SITUATION_STYLES, STATUS_STYLES } from '../parts/status-styles.ts'
 import { describeRun } from '../parts/task-facts.ts'
@@ -26,6 +29,7 @@ import { StatusPill, TaskMarks } from '../parts/task-marks.tsx'
 import { AnomalyView } from './anomaly-view.tsx'
 import { TaskActions } from './task-actions.tsx'
 import { TaskRecord } from './task-record.tsx'
+import detailStyles from '../../detail/detail.module.css'
 import anomalyStyles from './anomaly.module.css'
 import styles from './task.module.css'
 
@@ -104,8 +108,23 @@ function AnswerView({ given: { answer, prompt, delivered } }: { readonly given: 
 }
 
 function TaskChanges({ task }: { readonly task: TaskDetail }): ReactNode {
-  const { root, started_at, before_id, after_id } = task
+  const { root, started_at, before_id, after_id, changes } = task
   if (started_at === null && before_id === null) return null
+  if (changes !== null) {
+    return (
+      <Part title="What it changed">
+        {changes.length === 0 ? (
+          <p>No saved change is this task’s.</p>
+        ) : (
+          <div className={styles.changes}>
+            <div className={detailStyles.pane}>
+              <ChangeBrowser changes={changes}>{(change) => <OwnChange task={task} change={change} />}</ChangeBrowser>
+            </div>
+          </div>
+        )}
+      </Part>
+    )
+  }
   return (
     <Part title={after_id === NOW ? 'What has changed since it started' : 'What changed while it ran'}>
       {before_id !== null && after_id !== null ? (
@@ -114,6 +133,23 @@ function TaskChanges({ task }: { readonly task: TaskDetail }): ReactNode {
         <p>Belay has no snapshot from when it {before_id === null ? 'started' : 'ended'}.</p>
       )}
     </Part>
+  )
+}
+
+/** What the task's agent did to a file, without what others did meanwhile. */
+function OwnChange({ task: { id, root }, change }: { readonly task: Task; readonly change: Change }): ReactNode {
+  const { path } = change
+  const diff = useQuery('tasks.file', { dir: root, id, path })
+  const request = { action: 'revert_turns' as const, task: id, paths: [path] }
+  return (
+    <DiffPane change={change} diff={diff} source={id}>
+      <IconButton
+        label="Undo this task in this file"
+        size="small"
+        icon={Undo2}
+        onPress={() => openDialog({ kind: 'restore', dir: root, request }, { over: true })}
+      />
+    </DiffPane>
   )
 }
 

@@ -1,0 +1,38 @@
+import { Undo2 } from 'lucide-react'
+import type { ReactNode } from 'react'
+import { useQuery } from '../../service/use-query.ts'
+import { openRestore } from '../../stores/open-restore.ts'
+import { IconButton } from '../../ui/button.tsx'
+import { DiffPane } from '../detail/file-change.tsx'
+import { FileLinks } from '../detail/file-links.tsx'
+import type { ListedChange } from '../detail/file-list.tsx'
+
+const NOTES = {
+  named: null,
+  inferred: 'No step names this file. It changed while one of this prompt’s steps ran.',
+  shared: 'Someone else was at work when this file changed, so an undo keeps it unless you tick it.',
+} as const
+
+interface TurnFileProps {
+  readonly dir: string
+  readonly turn: string
+  readonly step: number | undefined
+  readonly change: ListedChange
+}
+
+/** What a turn, or one of its steps, did to a file. */
+export function TurnFile({ dir, turn, step, change }: TurnFileProps): ReactNode {
+  const { path, status, certainty = 'named' } = change
+  const diff = useQuery('turns.file', { dir, id: turn, path, ...(step !== undefined && { step }) })
+  return (
+    <DiffPane change={change} diff={diff} source={`${turn} ${step}`} note={NOTES[certainty]}>
+      <IconButton
+        label="Undo this prompt in this file"
+        size="small"
+        icon={Undo2}
+        onPress={() => openRestore({ dir, request: { action: 'revert_turns', turns: [turn], paths: [path] } })}
+      />
+      <FileLinks isRoomy path={path} hasLines={status !== 'deleted' && !change.binary} />
+    </DiffPane>
+  )
+}
