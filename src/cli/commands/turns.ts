@@ -29,7 +29,8 @@ async function list({ call, dir, json }: CliContext, { agent, limit }: ListOptio
 
 async function show({ call, dir }: CliContext, id: string): Promise<Reply> {
   const turn = await call('turns.show', { dir, id })
-  return { json: turn, text: turnDetail(turn) }
+  const next = `\`belay diff --turn ${turn.id}\` shows its changes, and \`belay revert --turn ${turn.id}\` undoes them.`
+  return { json: turn, text: paragraphs(turnDetail(turn), turn.changes.length > 0 && !turn.undone ? [dim(next)] : []) }
 }
 
 export function addTurnCommands(program: Command, run: Runner): void {

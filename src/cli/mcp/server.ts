@@ -17,6 +17,7 @@ import { diff } from './tools/diff.ts'
 import { dirInProject } from './tools/project-scope.ts'
 import { restore, restorePlan, smartRollback } from './tools/restore.ts'
 import { PlanTokens, type PreparedCall, type Tool } from './tools/tool.ts'
+import { TURN_TOOLS } from './tools/turns.ts'
 
 /** Every MCP tool. None may delete or unpin a checkpoint, change a setting, or write outside the project. */
 const TOOLS: readonly Tool[] = [
@@ -26,6 +27,7 @@ const TOOLS: readonly Tool[] = [
   pause,
   restorePlan,
   restore,
+  ...TURN_TOOLS,
   ...AUTHORSHIP_TOOLS,
   ...BOARD_TOOLS,
   smartRollback,
@@ -74,7 +76,7 @@ class ToolRunner {
 const INSTRUCTIONS =
   'Belay keeps checkpoints of this project, including files that git does not track. ' +
   'When files were deleted or damaged, find the checkpoint with `list`, call `restore_plan`, ' +
-  'show the plan to the user, and then call `restore`.'
+  'show the plan to the user, and then call `restore`. To take out what one prompt did, use `turns` and `undo_plan`.'
 
 /** Publishes a tool's schema without validating: the tool validates for itself, so that its errors have a hint. */
 function advertised({ input }: Tool): StandardSchemaWithJSON {

@@ -51,7 +51,6 @@ export function turnDetail(turn: TurnDetail): Lines {
   const { named = [], inferred = [] } = Object.groupBy(changes, ({ certainty }) => certainty)
   const text = (title: string, body: string | null): Lines => (body ? [bold(title), ...indent(textBlock(body))] : [])
   const paths = (shown: readonly string[]): Lines => shown.map(plain)
-  const next = `\`belay diff --turn ${plain(id)}\` shows its changes, and \`belay revert --turn ${plain(id)}\` undoes them.`
   return paragraphs(
     labelledValues([
       ['Turn', bold(plain(id))],
@@ -69,6 +68,5 @@ export function turnDetail(turn: TurnDetail): Lines {
     section('Changed by it, or by someone else at the same time', turn.shared, paths),
     section('No longer stored', turn.missing, paths),
     section('Steps', turn.steps, (steps) => table(steps.map(stepRow))),
-    changes.length > 0 && !turn.undone ? [dim(next)] : [],
   )
 }

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util'
 import { z } from 'zod'
-import { toBytes } from '../../../core/base/files/names.ts'
 import { isPrivate } from '../../../core/content/diff/changes.ts'
+import { quotedAsGitDoes } from '../../../core/content/diff/write-patch.ts'
 import { counted, formatBytes } from '../../../shared/format.ts'
 import type { Change } from '../../../shared/snapshots.ts'
 import { paragraphs, truncatedList } from '../../terminal/layout.ts'
@@ -9,26 +9,6 @@ import { plain, type Lines } from '../../terminal/text.ts'
 import { readablePatch } from '../../views/snapshots.ts'
 import { pathsInRoot } from './project-scope.ts'
 import { defineTool, dir, paths } from './tool.ts'
-
-const SHORT_ESCAPES: Readonly<Record<number, string>> = {
-  0x07: '\\a',
-  0x08: '\\b',
-  0x09: '\\t',
-  0x0a: '\\n',
-  0x0b: '\\v',
-  0x0c: '\\f',
-  0x0d: '\\r',
-  0x22: '\\"',
-  0x5c: '\\\\',
-}
-
-function quotedAsGitDoes(name: string): string {
-  const escaped = Array.from(toBytes(name), (byte) => {
-    const isPrintable = byte >= 0x20 && byte < 0x7f
-    return SHORT_ESCAPES[byte] ?? (isPrintable ? String.fromCharCode(byte) : `\\${byte.toString(8).padStart(3, '0')}`)
-  }).join('')
-  return escaped === name ? name : `"${escaped}"`
-}
 
 /** Looks up one file's section of a unified diff. Only an exact header matches, so no private file's can leak. */
 function patchSections(patch: string): (path: string) => string {
@@ -94,6 +74,20 @@ function diffLines(
   )
 }
 
+/** The changes at or below `wanted`, or all if it is empty, with the diffs of those that are not private. */
+export async function changesAndPatch(
+  all: readonly Change[],
+  wanted: readonly string[],
+  patch: () => Promise<string>,
+): Promise<Lines> {
+  const changes = all.filter(
+    ({ path }) => wanted.length === 0 || wanted.some((top) => `${path}/`.startsWith(`${top}/`)),
+  )
+  if (changes.length === 0) return [wanted.length === 0 ? 'No differences.' : 'No differences in those paths.']
+  const withheld = new Set(all.filter(isPrivate).map(({ path }) => path))
+  return diffLines(changes, (path) => withheld.has(path), patchSections(await patch()))
+}
+
 export const diff = defineTool({
   name: 'diff',
   title: 'Compare with a checkpoint',
@@ -109,17 +103,7 @@ export const diff = defineTool({
   }),
   async run({ from, to, paths }, { call, dir }) {
     const root = await call('root.status', { dir })
-    const wanted = pathsInRoot(root.path, paths)
     const all = await call('changes.list', { dir, from, to })
-    const changes = all.filter(
-      ({ path }) => wanted.length === 0 || wanted.some((top) => `${path}/`.startsWith(`${top}/`)),
-    )
-    if (changes.length === 0) return [wanted.length === 0 ? 'No differences.' : 'No differences in those paths.']
-    const withheld = new Set(all.filter(isPrivate).map(({ path }) => path))
-    return diffLines(
-      changes,
-      (path) => withheld.has(path),
-      patchSections(await call('changes.patch', { dir, from, to })),
-    )
+    return changesAndPatch(all, pathsInRoot(root.path, paths), () => call('changes.patch', { dir, from, to }))
   },
 })

@@ -2,7 +2,7 @@ import { basename } from 'node:path'
 import { z } from 'zod'
 import type { ApiCaller } from '../../../shared/api.ts'
 import { BelayError } from '../../../shared/errors.ts'
-import type { RestorePlan, RestoreRequest } from '../../../shared/restore.ts'
+import type { RestorePlan, RestoreRequest, RevertTurnsRequest } from '../../../shared/restore.ts'
 import { boundedLog } from '../../../shared/rollback.ts'
 import { isPlanChanged } from '../../terminal/confirm.ts'
 import { usageError } from '../../terminal/exit-codes.ts'
@@ -16,6 +16,7 @@ import { defineTool, dir, paths, PLAN_AGAIN, type ToolContext } from './tool.ts'
 /** A restore that an agent may ask for: never into another folder. */
 type InPlaceRequest =
   | { readonly action: 'restore'; readonly id: string; readonly paths: string[]; readonly to?: never }
+  | (RevertTurnsRequest & { readonly paths: string[] })
   | { readonly action: 'undo' }
 
 const MAX_PATHS_SHOWN = 40
@@ -30,7 +31,11 @@ function describeScope(request: InPlaceRequest): string[] {
 
 function summarize(request: InPlaceRequest, plan: RestorePlan): string[] {
   return [
-    request.action === 'undo' ? 'undo last restore' : `restore ${plan.target.id}`,
+    request.action === 'undo'
+      ? 'undo last restore'
+      : plan.revert
+        ? `undo ${plan.revert.name.replace("'s", '')}`
+        : `restore ${plan.target.id}`,
     `in ${basename(plan.destination)}`,
     ...describeScope(request),
     `rewrite ${plan.rewrite.length},bring back ${plan.bring_back.length},delete ${plan.delete.length}`,
@@ -48,7 +53,7 @@ async function apply(call: ApiCaller, request: RestoreRequest, plan: RestorePlan
 }
 
 /** Plans a restore, and returns the plan with the token that lets `restore` carry out just that. */
-async function offerRestore({ call, dir, plans }: ToolContext, request: InPlaceRequest): Promise<Lines> {
+export async function offerRestore({ call, dir, plans }: ToolContext, request: InPlaceRequest): Promise<Lines> {
   const plan = await call('restore.plan', { dir, request })
   const shown = planLines(request.action, plan, MAX_PATHS_SHOWN)
   if (changesNothing(plan)) return paragraphs(shown, ['There is nothing to change, so there is no token.'])
@@ -88,8 +93,8 @@ export const restore = defineTool({
   name: 'restore',
   title: 'Restore files from a checkpoint',
   description:
-    "Overwrites, brings back and deletes the project's files as a plan from `restore_plan` showed. The token names " +
-    'the checkpoint and counts the changes. The files as they are now are saved first, and `restore_plan` with the ' +
+    "Overwrites, brings back and deletes the project's files as a plan from `restore_plan` or `undo_plan` showed. The token names " +
+    'the checkpoint or turn and counts the changes. The files as they are now are saved first, and `restore_plan` with the ' +
     'id `undo` takes the restore back.',
   effect: 'risks',
   input: z.strictObject({ token: z.string().trim().describe("The plan's whole token. It works once.") }),

@@ -22,7 +22,7 @@ export function writePatch(reader: ObjectReader, change: FileChange, withBinary:
     ]
     return halves.map((half) => writePatch(reader, half, withBinary)).join('')
   }
-  const [a, b] = [quoted(`a/${path}`), quoted(`b/${path}`)]
+  const [a, b] = [quotedAsGitDoes(`a/${path}`), quotedAsGitDoes(`b/${path}`)]
   const [oldMode, newMode] = [before && gitMode(before), after && gitMode(after)]
   let header = `diff --git ${a} ${b}\n`
   if (!oldMode) header += `new file mode ${newMode}\n`
@@ -43,10 +43,23 @@ export function writePatch(reader: ObjectReader, change: FileChange, withBinary:
   return header + index + (text && `--- ${ended(from)}+++ ${ended(to)}${text}`)
 }
 
-function quoted(name: string): string {
-  const inOctal = (char: string): string =>
-    Array.from(toBytes(char), (byte) => `\\${byte.toString(8).padStart(3, '0')}`).join('')
-  const escaped = name.replaceAll(/["\\\p{Cc}]/gu, inOctal)
+const SHORT_ESCAPES: Readonly<Record<number, string>> = {
+  0x07: '\\a',
+  0x08: '\\b',
+  0x09: '\\t',
+  0x0a: '\\n',
+  0x0b: '\\v',
+  0x0c: '\\f',
+  0x0d: '\\r',
+  0x22: '\\"',
+  0x5c: '\\\\',
+}
+
+export function quotedAsGitDoes(name: string): string {
+  const escaped = Array.from(toBytes(name), (byte) => {
+    const isPrintable = byte >= 0x20 && byte < 0x7f
+    return SHORT_ESCAPES[byte] ?? (isPrintable ? String.fromCharCode(byte) : `\\${byte.toString(8).padStart(3, '0')}`)
+  }).join('')
   return escaped === name ? name : `"${escaped}"`
 }
 
