@@ -46,8 +46,9 @@ export function placeFiles(
       const planned = files.get(path)
       const file = planned === undefined && have?.type !== 'folder' ? have : planned
       const folder = namesIn.has(path) ? editSubfolder(path, asFolder(have)) : asFolder(have)
-      if (file && folder && planned) blocked.set(path, 'A folder with later work in it is in its place')
-      else if (file && folder)
+      if (planned && folder && !isBare(readFolder(objects, folder.ref), path, tree))
+        blocked.set(path, 'A folder with later work in it is in its place')
+      if (file && folder && !planned)
         for (const inner of filesBelow.get(path) ?? []) blocked.set(inner, 'A file is in the place of its folder')
       const entry = file ?? folder
       if (entry) entries.set(name, entry)

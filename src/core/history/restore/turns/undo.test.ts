@@ -23,7 +23,8 @@ async function setUp(files = { 'a.txt': LINES }) {
   }
   const request = (ids, rest) => ({ request: { action: 'revert_turns', turns: [ids].flat(), ...rest } })
   const plan = (ids, rest) => engine.call('restore.plan', request(ids, rest))
-  const revert = async (ids, rest) => engine.call('restore.apply', { ...request(ids, rest), token: (await plan(ids, rest)).token })
+  const revert = async (ids, rest) =>
+    engine.call('restore.apply', { ...request(ids, rest), token: (await plan(ids, rest)).token })
   const isUndone = async (id) => (await engine.call('turns.show', { id })).undone
   return { engine, first, second, edit, turn, plan, revert, isUndone }
 }
@@ -45,7 +46,7 @@ test("an undo keeps others' work, stands until it is taken back, and never store
   expect(engine.read('a.txt')).toBe('by hand\ntwo\nTHREE\nfour\nfive\n')
   expect(existsSync(engine.path('made'))).toBe(false)
   expect(await isUndone(id)).toBe(true)
-  expect(JSON.stringify([await engine.list({ all: true }), await engine.call('activity.list')])).not.toContain('secret')
+  expect(JSON.stringify([engine.project.store.snapshots(), await engine.call('activity.list')])).not.toContain('secret')
   const told = async (agent) => JSON.stringify(await agent.send('UserPromptSubmit', { prompt: 'Next' }))
   expect(await told(first)).toMatch(new RegExp(`${id} were undone.*secret words`))
   expect(await told(second)).not.toContain('secret')
@@ -164,5 +165,9 @@ test("a turn's patch and a card hold only their own changes, and the patch appli
   const input = await engine.call('turns.patch', { id })
   await engine.restore((await engine.call('turns.show', { id })).before_id)
   execFileSync('git', ['apply', '--whitespace=nowarn'], { cwd: engine.dir, env: engine.env, input })
-  expect(['a.txt', 'new "é" file.bin', 'with space.txt'].map(engine.read)).toEqual([own, '\0\x01binary'.repeat(30), 'crlf\r\n'])
+  expect(['a.txt', 'new "é" file.bin', 'with space.txt'].map(engine.read)).toEqual([
+    own,
+    '\0\x01binary'.repeat(30),
+    'crlf\r\n',
+  ])
 })
