@@ -54,7 +54,6 @@ test('one screen tells what was asked, who did it and what was lost', async ({ a
   await page.keyboard.press('ArrowDown')
   await expect(details(page).getByRole('heading', { name: 'Work out tax' })).toBeVisible()
   await expectAccessible(page, 'prompts')
-  //SHOT1
 
   await timelineRow(page, 'rm -rf uploads').getByText('Bring them back').click()
   await button(page, 'Restore 30 files').click()
@@ -70,14 +69,12 @@ test('one screen tells what was asked, who did it and what was lost', async ({ a
   await search.fill('function flatRate')
   await expect(timelineRow(page, /^Left/)).toContainText('Work out tax')
   await expectAccessible(page, 'search')
-  //SHOT2
   await timelineRow(page, /^Left/).getByText('Bring the file back').click()
   await button(page, 'Restore 1 file').click()
   await expect.poll(() => readFileSync(path.join(dir, 'src/tax.ts'), 'utf8')).toBe(FLAT_RATE)
 })
 
 test('older pages load on the way down, and for a checkpoint that is chosen elsewhere', async ({ app, sandbox }) => {
-  const { page } = app
   const dir = sandbox.project('shop', { 'a.txt': 'a\n' })
   await addProject(app, dir)
   for (let count = 1; count <= 90; count++)

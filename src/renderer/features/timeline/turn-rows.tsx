@@ -1,7 +1,7 @@
 import { Undo2 } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { FoundVersion } from '../../../shared/authorship.ts'
-import { counted } from '../../../shared/format.ts'
+import { counted, oneLine } from '../../../shared/format.ts'
 import { lossCounts } from '../../../shared/loss.ts'
 import { TRIGGERS, type Metadata } from '../../../shared/snapshots.ts'
 import type { OutsideGroup } from '../../../shared/timeline.ts'
@@ -16,7 +16,7 @@ import { hasOpenLoss, snapshotTone } from './snapshot-facts.ts'
 import styles from './snapshot-row.module.css'
 
 export const titleOf = ({ prompt }: Turn): string =>
-  prompt === null ? 'No prompt on record' : visible(prompt.slice(0, 400).replace(/\s+/g, ' ').trim())
+  prompt === null ? 'No prompt on record' : visible(oneLine(prompt, 200))
 
 /** A list box's rows cannot hold buttons, so the list handles the click. The details have a real button for each. */
 function RowAction({ title, children }: { readonly title?: string; readonly children: ReactNode }): ReactNode {
@@ -141,7 +141,7 @@ export function VersionRow({ version }: { readonly version: FoundVersion }): Rea
       <div className={styles.line}>
         {author.agent && <AgentPill agent={author.agent} />}
         <span className={styles.origin}>
-          {author.kind === 'outside' ? 'Outside any agent' : visible(prompt?.slice(0, 200).replace(/\s+/g, ' ') ?? '')}
+          {author.kind === 'outside' ? 'Outside any agent' : visible(oneLine(prompt ?? '', 200))}
         </span>
       </div>
       {isRemoved && version.snapshot_id !== null && <RowAction>Bring the file back as it was…</RowAction>}
