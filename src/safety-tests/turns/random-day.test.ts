@@ -25,6 +25,23 @@ function linesAfterUndo(now, own) {
   return without([...linesOf(now), ...removed], added).toSorted()
 }
 
+/** The lines that a write added or removed, and the line on each side. */
+function linesAround({ before, after }) {
+  const [from, to] = [linesOf(before), linesOf(after)]
+  const near = (all, others) =>
+    all.filter((_, at) => without(all.slice(Math.max(0, at - 1), at + 2), others).length > 0)
+  return [...near(from, to), ...near(to, from)]
+}
+
+/** Only someone else's later write can be in the way: one at the same place, or where the whole file came or went. */
+function mayConflict(ofPath, own) {
+  const since = ofPath.slice(ofPath.indexOf(own[0]))
+  const others = without(since, own)
+  if (since.some(({ before, after }) => before === null || after === null)) return others.length > 0
+  const ownLines = own.flatMap(linesAround)
+  return others.flatMap(linesAround).some((line) => ownLines.includes(line))
+}
+
 async function checkUndo(day, { id, prompt }) {
   const { engine, writes } = day
   const contents = () => Object.fromEntries(PATHS.map((path) => [path, day.read(path)]))
@@ -45,8 +62,7 @@ async function checkUndo(day, { id, prompt }) {
     const isShared = ofPath.some(({ sharedBy }) => sharedBy.includes(prompt))
     const isInConflict = revert.conflicts.some((conflict) => conflict.path === path)
     expect(revert.shared.includes(path), message).toBe(isShared)
-    // With no later write by anyone else, nothing can be in the way.
-    if (isInConflict) expect(ofPath.length - ofPath.indexOf(own[0]), message).toBeGreaterThan(own.length)
+    if (isInConflict) expect(mayConflict(ofPath, own), message).toBe(true)
     if (isInConflict || own.length === 0 || (isShared && after[path] === before[path])) {
       expect(after[path], message).toBe(before[path])
       continue
