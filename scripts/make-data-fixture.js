@@ -64,6 +64,15 @@ function makeHistory() {
   // Deleting one compacts the store. The saves after it are plain packs.
   ask(project, 'delete', ask(project, 'checkpoint').id, '--yes')
 
+  hook('UserPromptSubmit', { prompt: 'Add a note' })
+  const write = { tool_name: 'Write', tool_input: { file_path: join(project, 'note.txt') }, tool_use_id: 'write' }
+  hook('PreToolUse', write)
+  writeFiles(project, { 'note.txt': 'By the agent\n' })
+  hook('PostToolUse', write)
+  hook('Stop', { last_assistant_message: 'Added.' })
+  // This writes the ref of the turn's content.
+  ask(project, 'compact')
+
   edit('autosave')
   hook('PreToolUse', { tool_name: 'Bash', tool_input: { command: 'python tidy.py' } })
   const task = { id: '1', subject: "The agent's task" }

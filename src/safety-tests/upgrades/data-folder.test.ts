@@ -97,3 +97,16 @@ describe.each(FORMATS)('a data folder in format %i', (format) => {
     expect(engine.fsck()).toBe('')
   })
 })
+
+test('a data folder in format 2 keeps its turns, with what they changed', async () => {
+  const { engine, expected } = await unpack(2)
+  engine.dir = expected.roots[0].path
+  const { id, reply, before_id } = (await engine.call('turns.list')).find(({ prompt }) => prompt === 'Add a note')
+  expect([reply, before_id]).toEqual(['Added.', expect.any(String)])
+  expect(await engine.call('turns.show', { id })).toMatchObject({
+    changes: [{ path: 'note.txt', added: 1 }],
+    missing: [],
+  })
+  expect(await engine.call('store.verify')).toMatchObject({ ok: true })
+  expect(git(engine.store, 'grep', '-h', '', 'refs/turns/content')).toContain('By the agent')
+})
