@@ -1,4 +1,4 @@
-import type { RestorePlan } from '../../../shared/restore.ts'
+import type { PathWithReason, RestorePlan, RestoreRequest } from '../../../shared/restore.ts'
 
 export const GROUPS = ['bring_back', 'rewrite', 'delete'] as const
 export type Group = (typeof GROUPS)[number]
@@ -34,4 +34,17 @@ export function staysWithin(narrowed: Lists, shown: Lists, choice: Choice): bool
       (path) => agreed.has(path) || (group === 'bring_back' && path.endsWith('/') && !seen.has(path)),
     )
   })
+}
+
+/** Leaves out the shared files that were not ticked: keeping those is a choice, and no failure. */
+export function withoutUntickedShared(
+  kept: readonly PathWithReason[],
+  plan: RestorePlan,
+  request: RestoreRequest,
+): readonly PathWithReason[] {
+  if (request.action !== 'revert_turns') return kept
+  const unticked = new Set(plan.revert?.shared).difference(
+    new Set([...(request.include_shared ?? []), ...(request.paths ?? [])]),
+  )
+  return kept.filter(({ path }) => !unticked.has(path))
 }

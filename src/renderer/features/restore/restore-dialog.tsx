@@ -17,7 +17,7 @@ import { Time } from '../../ui/time.tsx'
 import { attempt } from '../../ui/toasts.tsx'
 import { Segmented } from '../../ui/toggles.tsx'
 import { folderName, visible } from '../../ui/visible.ts'
-import { chosenOf, GROUPS, pathsOf } from './plan-choice.ts'
+import { chosenOf, GROUPS, pathsOf, withoutUntickedShared } from './plan-choice.ts'
 import { ChangeGroup, ConflictGroup, ServerFolders, UnchangedGroup } from './plan-groups.tsx'
 import { closeRestore, confirmRestore, filesToChange, planAgain, setDestination } from './restore-store.ts'
 import { useRestore, type Restore } from './restore-store.ts'
@@ -128,7 +128,11 @@ function Plan({ restore, plan }: { readonly restore: Restore; readonly plan: Res
       {request.action === 'recover' ? (
         <UnchangedGroup title="Not coming back" note="lost, and cannot be restored" tone="warning" paths={plan.kept} />
       ) : (
-        <UnchangedGroup title="Kept" note="ought to change, but cannot safely" paths={plan.kept} />
+        <UnchangedGroup
+          title="Kept"
+          note="ought to change, but cannot safely"
+          paths={withoutUntickedShared(plan.kept, plan, request)}
+        />
       )}
       <UnchangedGroup title="Preserved" note="differs, and stays as it is by design" paths={plan.preserved} />
     </div>

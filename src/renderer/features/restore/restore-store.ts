@@ -8,7 +8,7 @@ import { closeDialog, openDialog, setDialogBusy, type DialogOf, type Rewind } fr
 import { offerGitHistory, openRestore } from '../../stores/open-restore.ts'
 import { attempt, dismissToasts, showError, showToast } from '../../ui/toasts.tsx'
 import type { Tone } from '../../ui/tone.ts'
-import { chosenOf, pathsOf, requestPaths, staysWithin, type Choice } from './plan-choice.ts'
+import { chosenOf, pathsOf, requestPaths, staysWithin, withoutUntickedShared, type Choice } from './plan-choice.ts'
 
 /** What goes back to before a prompt. */
 export type RewindScope = 'both' | 'files' | 'conversation'
@@ -149,10 +149,11 @@ export async function confirmRestore(): Promise<void> {
     await askAgain({ ...reviewed, request: outcome.value, choice: 'all' })
   } else {
     const { kept, conflicts = [] } = outcome.value
+    const result = { ...outcome.value, kept: withoutUntickedShared(kept, shown, reviewed.request) }
     if (wantsConversation) await showConversation(dir, rewind, kept.length + conflicts.length > 0 ? 'partly' : 'back')
     else if (current() === applying) closeRestore()
     const noun = reviewed.request.action === 'revert_turns' ? 'Undo' : shown.revert ? 'Revert' : 'Restore'
-    announce(dir, reviewed.request, shown.destination, outcome.value, noun)
+    announce(dir, reviewed.request, shown.destination, result, noun)
   }
 }
 

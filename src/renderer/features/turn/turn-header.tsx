@@ -24,8 +24,10 @@ import { visible } from '../../ui/visible.ts'
 import header from '../detail/detail-header.module.css'
 import styles from './turn.module.css'
 
-/** A prompt of one line up to this length is whole in the title, however narrow the window. */
-const SHORT_PROMPT = 70
+/** One line of up to this length is shown whole, however narrow the window. */
+const SHORT_TEXT = 50
+
+const isLongText = (text: string): boolean => text.length > SHORT_TEXT || text.trim().includes('\n')
 
 const STATES = {
   running: <Pill tone="success">Running</Pill>,
@@ -49,7 +51,7 @@ function factsOf({ started_at, ended_at, branch, also_at_work: others }: TurnDet
 export function TurnHeader({ turn }: { readonly turn: TurnDetail }): ReactNode {
   const { prompt, reply, undone_at } = turn
   const [showsPrompt, setShowsPrompt] = useState(false)
-  const isLong = prompt !== null && (prompt.length > SHORT_PROMPT || prompt.trim().includes('\n'))
+  const isLong = prompt !== null && isLongText(prompt)
   return (
     <div className={header.header}>
       <div className={`${header.titleLine} ${styles.titleLine}`}>
@@ -109,9 +111,11 @@ function Reply({ text }: { readonly text: string }): ReactNode {
           <Sentence text={oneLine(text, 400)} />
         </p>
       )}
-      <button className={styles.link} aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
-        {isOpen ? 'Less' : 'More'}
-      </button>
+      {isLongText(text) && (
+        <button className={styles.link} aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+          {isOpen ? 'Less' : 'More'}
+        </button>
+      )}
     </section>
   )
 }
