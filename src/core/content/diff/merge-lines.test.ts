@@ -22,8 +22,8 @@ test.each([
   expect(undo(before, after, now)).toBe(expected)
 })
 
-test('changes to different lines always merge, however close they are', () => {
-  fc.assert(
+test('changes to different lines always merge, however close they are', async () => {
+  await fc.assert(
     fc.property(fc.array(fc.constantFrom('nobody', 'turn', 'later')), (authors) => {
       const text = (...who) => authors.map((by, at) => `line ${at}${who.includes(by) ? ` by ${by}` : ''}\n`).join('')
       expect(undo(text(), text('turn'), text('turn', 'later'))).toBe(text('later'))
