@@ -1,7 +1,7 @@
 import { publishConcerns } from '../../core/activity/board/concerns.ts'
+import { snapshotMovedCards } from '../../core/activity/board/task-snapshots.ts'
 import { archiveOldCards, discountSleep, reviewProgress } from '../../core/activity/tasks/review.ts'
 import { SleepSensor } from '../../core/activity/tasks/stall-detector.ts'
-import { snapshotMovedCards } from '../../core/activity/tasks/task-snapshots.ts'
 import { hasTasksToVerify, verifyCompleted } from '../../core/activity/tasks/verify-command.ts'
 import { HOUR_MS } from '../../core/base/clock.ts'
 import type { Project } from '../../core/content/project/project.ts'

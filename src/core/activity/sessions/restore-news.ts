@@ -4,7 +4,7 @@ import { touchedBy } from '../../content/project/find-snapshot.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
 import { turnById } from '../../content/turns/turns.ts'
-import { savedUndo } from '../../history/restore/turns/standing.ts'
+import { savedUndo } from '../../history/restore/turn-standing.ts'
 import { activeSessions, findSession, storeSession } from './sessions.ts'
 
 const MOST_PATHS_TOLD = 30

@@ -10,7 +10,7 @@ import { sameFile, type FileEntry } from '../../content/store/folder.ts'
 import { LARGE_OBJECT_BYTES } from '../../content/store/objects.ts'
 import { hasContent, type ChangeRecord } from '../../content/turns/changes.ts'
 import { DraftObjects } from '../../history/restore/edit-tree.ts'
-import { changesOfWork, type Work } from '../../history/restore/turns/selection.ts'
+import { changesOfWork, type Work } from '../../history/restore/turn-selection.ts'
 import { contentOf } from '../../history/timeline/file-content.ts'
 import { LARGEST_PATCH_BYTES, patchTooLarge } from '../../history/timeline/history.ts'
 

@@ -6,7 +6,7 @@ import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
 import { turnById, turnsOfSession, type TurnRecord } from '../../content/turns/turns.ts'
 import type { ResolvedRequest } from '../../history/restore/goal.ts'
-import type { Work } from '../../history/restore/turns/selection.ts'
+import type { Work } from '../../history/restore/turn-selection.ts'
 import { requireCard, type Card } from '../tasks/cards.ts'
 import { findTurn } from './present.ts'
 

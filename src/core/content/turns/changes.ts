@@ -105,12 +105,22 @@ export function markErased(database: TurnDatabase, { n, erased = [] }: ChangeRec
 /** Whether it stands for a large file whose new content has not been saved. */
 export const isWaiting = ({ before, after, binary }: ChangeRecord): boolean => binary && sameFile(before, after)
 
-export function nextChangeOf(database: TurnDatabase, rootId: string, path: string, afterN: number) {
+export function nextChangeOf(
+  database: TurnDatabase,
+  rootId: string,
+  path: string,
+  afterN: number,
+): ChangeRecord | undefined {
   const next = 'n = (SELECT n FROM changes WHERE root_id = ? AND path = ? AND n > ? ORDER BY n LIMIT 1)'
   return select(database, next, rootId, JSON.stringify(path), afterN).at(0)
 }
 
-export function nextDeletionOf(database: TurnDatabase, rootId: string, path: string, afterN: number) {
+export function nextDeletionOf(
+  database: TurnDatabase,
+  rootId: string,
+  path: string,
+  afterN: number,
+): ChangeRecord | undefined {
   const next = `n = (SELECT n FROM changes INDEXED BY deletions_by_path
     WHERE root_id = ? AND path = ? AND n > ? AND data ->> 'after' IS NULL ORDER BY n LIMIT 1)`
   return select(database, next, rootId, JSON.stringify(path), afterN).at(0)

@@ -18,8 +18,8 @@ import type { Reversal } from './plan-revert.ts'
 import { resolveChange } from './revert-range.ts'
 import { scopeOfPaths, scopeOfTouched, type Scope } from './scope.ts'
 import { savedSteps } from './steps.ts'
-import { resolveTurns, type UndoRequest } from './turns/selection.ts'
-import { savedUndo } from './turns/standing.ts'
+import { resolveTurns, type UndoRequest } from './turn-selection.ts'
+import { savedUndo } from './turn-standing.ts'
 
 /** A request in which the turns to undo have been looked up. */
 export type ResolvedRequest = Exclude<RestoreRequest, RevertTurnsRequest> | UndoRequest

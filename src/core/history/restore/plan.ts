@@ -9,7 +9,7 @@ import type { Goal } from './goal.ts'
 import { planRevert } from './plan-revert.ts'
 import { planSafeSteps } from './safe-steps.ts'
 import { summarize, type Step } from './steps.ts'
-import type { UndoRecord } from './turns/standing.ts'
+import type { UndoRecord } from './turn-standing.ts'
 import { foldWaiting, gapWarnings, headWarnings, olderCopyWarnings, savedWarnings } from './warnings.ts'
 
 export interface PlannedGoal {

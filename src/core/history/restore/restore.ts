@@ -24,7 +24,7 @@ import { planGoal, type PlannedGoal } from './plan.ts'
 import { planRecovery } from './recovery.ts'
 import { extraPathsToSave } from './server-folders.ts'
 import { summarize, type Step } from './steps.ts'
-import { recordStanding } from './turns/standing.ts'
+import { recordStanding } from './turn-standing.ts'
 import { RestoreWriter, type Written } from './writer.ts'
 
 const NOWHERE = { tree: EMPTY_REF, head: NO_HEAD }

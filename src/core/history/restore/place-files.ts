@@ -1,7 +1,7 @@
-import { ancestorPaths, baseName, childPath, parentPath } from '../../../base/files/paths.ts'
-import { asFolder, EMPTY_FOLDER, entryAt, readFolder, writeFolder } from '../../../content/store/folder.ts'
-import type { Entry, FileEntry, Folder, FolderEntry, TreeRef } from '../../../content/store/folder.ts'
-import type { DraftObjects } from '../edit-tree.ts'
+import { ancestorPaths, baseName, childPath, parentPath } from '../../base/files/paths.ts'
+import { asFolder, EMPTY_FOLDER, entryAt, readFolder, writeFolder } from '../../content/store/folder.ts'
+import type { Entry, FileEntry, Folder, FolderEntry, TreeRef } from '../../content/store/folder.ts'
+import type { DraftObjects } from './edit-tree.ts'
 
 /** The files before and after the work that changed a path. Only files have authors, so these tell about folders. */
 export type TreesAround = (path: string) => {

@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process'
 import { existsSync, renameSync } from 'node:fs'
 import { expect, test } from 'vitest'
-import { ScriptedAgent } from '../../../../testing/agent.ts'
-import { Engine } from '../../../../testing/engine.ts'
+import { ScriptedAgent } from '../../../testing/agent.ts'
+import { Engine } from '../../../testing/engine.ts'
 
 const LINES = 'one\ntwo\nthree\nfour\nfive\n'
 

@@ -1,10 +1,10 @@
-import { orNull } from '../../../base/files/paths.ts'
-import { isBinary } from '../../../content/diff/line-count.ts'
-import { splitLines } from '../../../content/diff/line-edits.ts'
-import type { Project } from '../../../content/project/project.ts'
-import type { FileEntry } from '../../../content/store/folder.ts'
-import { EMPTY_BLOB, LARGE_OBJECT_BYTES, type Oid } from '../../../content/store/objects.ts'
-import { changesBetween, changesOfTurn, nextChangeOf, type ChangeRecord } from '../../../content/turns/changes.ts'
+import { orNull } from '../../base/files/paths.ts'
+import { isBinary } from '../../content/diff/line-count.ts'
+import { splitLines } from '../../content/diff/line-edits.ts'
+import type { Project } from '../../content/project/project.ts'
+import type { FileEntry } from '../../content/store/folder.ts'
+import { EMPTY_BLOB, LARGE_OBJECT_BYTES, type Oid } from '../../content/store/objects.ts'
+import { changesBetween, changesOfTurn, nextChangeOf, type ChangeRecord } from '../../content/turns/changes.ts'
 
 /** As in git, a file that keeps half of its lines is the same file. */
 const LEAST_LIKENESS = 0.5

@@ -1,23 +1,17 @@
-import { COMPANION_SUFFIXES, databaseOf, isSharedMemoryFile } from '../../../base/files/databases.ts'
-import { baseName, parentPath } from '../../../base/files/paths.ts'
-import { Pacer } from '../../../base/pacer.ts'
-import { mergeLines } from '../../../content/diff/merge-lines.ts'
-import type { Project } from '../../../content/project/project.ts'
-import { describeLeftOut } from '../../../content/scan/reasons.ts'
-import { fileAt, lookUp, readFolder, sameFile, type FileEntry, type TreeRef } from '../../../content/store/folder.ts'
-import { EMPTY_BLOB } from '../../../content/store/objects.ts'
-import {
-  hasContent,
-  isWaiting,
-  nextChangeOf,
-  nextDeletionOf,
-  type ChangeRecord,
-} from '../../../content/turns/changes.ts'
-import type { DraftObjects } from '../edit-tree.ts'
-import { mergeFile, type MergeTools, type Versions } from '../merge-file.ts'
-import { isStale } from '../planner.ts'
-import { WAITING_REASONS } from '../warnings.ts'
+import { COMPANION_SUFFIXES, databaseOf, isSharedMemoryFile } from '../../base/files/databases.ts'
+import { baseName, parentPath } from '../../base/files/paths.ts'
+import { Pacer } from '../../base/pacer.ts'
+import { mergeLines } from '../../content/diff/merge-lines.ts'
+import type { Project } from '../../content/project/project.ts'
+import { describeLeftOut } from '../../content/scan/reasons.ts'
+import { fileAt, lookUp, readFolder, sameFile, type FileEntry, type TreeRef } from '../../content/store/folder.ts'
+import { EMPTY_BLOB } from '../../content/store/objects.ts'
+import { hasContent, isWaiting, nextChangeOf, nextDeletionOf, type ChangeRecord } from '../../content/turns/changes.ts'
+import type { DraftObjects } from './edit-tree.ts'
+import { mergeFile, type MergeTools, type Versions } from './merge-file.ts'
+import { isStale } from './planner.ts'
 import { Renames } from './renames.ts'
+import { WAITING_REASONS } from './warnings.ts'
 
 /** Changes that follow on from each other, as one. For a rename, `to` differs from `from`. */
 export interface Run {

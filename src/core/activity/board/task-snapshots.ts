@@ -4,10 +4,10 @@ import type { Project } from '../../content/project/project.ts'
 import type { Snapshot } from '../../content/store/snapshot.ts'
 import { compare } from '../../history/save/draft.ts'
 import { saveIfDue } from '../../history/save/requests.ts'
+import { activeCards, findCard, putCard, type Card } from '../tasks/cards.ts'
 import { ownChangesOf } from '../turns/own-diff.ts'
 import { netChanges } from '../turns/present.ts'
 import { workOfCard } from '../turns/work.ts'
-import { activeCards, findCard, putCard, type Card } from './cards.ts'
 
 /**
  * Saves the files for the cards that have just started or ended, which is also when the task trigger fires.

@@ -1,13 +1,13 @@
-import { BelayError } from '../../../../shared/errors.ts'
-import { counted } from '../../../../shared/format.ts'
-import type { RevertTurnsRequest } from '../../../../shared/restore.ts'
-import { projectPath } from '../../../base/files/paths.ts'
-import type { Project } from '../../../content/project/project.ts'
-import type { Root } from '../../../content/project/root.ts'
-import { changesOfTurn, sharedChangesOf, strongest, type ChangeRecord } from '../../../content/turns/changes.ts'
-import type { TurnRecord } from '../../../content/turns/turns.ts'
-import { isTakenOut } from '../../../content/turns/undo-marks.ts'
-import { missingFolder } from '../../save/capture.ts'
+import { BelayError } from '../../../shared/errors.ts'
+import { counted } from '../../../shared/format.ts'
+import type { RevertTurnsRequest } from '../../../shared/restore.ts'
+import { projectPath } from '../../base/files/paths.ts'
+import type { Project } from '../../content/project/project.ts'
+import type { Root } from '../../content/project/root.ts'
+import { changesOfTurn, sharedChangesOf, strongest, type ChangeRecord } from '../../content/turns/changes.ts'
+import type { TurnRecord } from '../../content/turns/turns.ts'
+import { isTakenOut } from '../../content/turns/undo-marks.ts'
+import { missingFolder } from '../save/capture.ts'
 
 /** The work of some turns. */
 export interface Work {
@@ -38,7 +38,10 @@ export interface TurnReversal extends Work {
 }
 
 /** In every root, oldest first. A change that only these turns can have made is their own. */
-export function changesOfWork({ turns: database }: Project, { turns, between, whole }: Work) {
+export function changesOfWork(
+  { turns: database }: Project,
+  { turns, between, whole }: Work,
+): Record<'own' | 'shared', ChangeRecord[]> {
   const numbers = new Set<number | null>(turns.map(({ n }) => n))
   const all = turns.flatMap(({ n }) =>
     [...changesOfTurn(database, n), ...sharedChangesOf(database, n)].filter(
