@@ -11,13 +11,7 @@ import { asFile, fileAt, lookUp, sameFile, type FileEntry } from '../../content/
 import { LARGE_OBJECT_BYTES, type ObjectReader } from '../../content/store/objects.ts'
 import type { PackWriter } from '../../content/store/pack-writer.ts'
 import type { Snapshot } from '../../content/store/snapshot.ts'
-import {
-  changesBetween,
-  lastChangeOf,
-  putChanges,
-  type Authorship,
-  type ChangeRecord,
-} from '../../content/turns/changes.ts'
+import { lastChangeOf, putChanges, strongest, type Authorship, type ChangeRecord } from '../../content/turns/changes.ts'
 import { withoutRecorded } from './after-delete.ts'
 import { decideAuthor, isByName, openClaims, type Claim } from './claims.ts'
 import { pathsMovedByGit } from './git-moves.ts'
@@ -38,6 +32,7 @@ interface SaveFacts {
   readonly snapshot: Snapshot
   readonly changes: readonly CountedChange[]
   readonly arrivedLeftOut: readonly LeftOutPath[]
+  readonly changedWhileWaiting: readonly LeftOutPath[]
   /** The paths that a restore has just written. */
   readonly restored: ReadonlySet<string>
   readonly original: Original | undefined
@@ -98,12 +93,38 @@ async function attribute(project: Project, root: Root, save: SaveFacts): Promise
     if (restored.has(path)) return { ...change, ...BY_BELAY }
     const candidates = claims.flatMap((claim) => claim.on(change))
     const author = decideAuthor(candidates)
+    const unread =
+      last.record.waiting && (after !== null || before === null) ? waitingChangeOf(project, root.id, path) : undefined
+    if (unread) return { ...change, ...authorAfterWaiting(unread, change, author) }
     const isEdited = author.certainty === 'named' && stepIn(claims, author.step)?.type === 'edit'
     if (movedByGit.has(path) && !isEdited) return { ...change, ...author, kind: 'git' as const }
     const isUnnamed = !candidates.some(isByName)
     if (candidates.length > 0 && isUnnamed && keepsChanging(project, change)) return { ...change, ...decideAuthor([]) }
     return isEdited ? splitAtOriginal(project, save, { ...change, ...author }) : { ...change, ...author }
   })
+}
+
+/** The row of a file whose new content was still waiting to be saved, if that is its newest. */
+function waitingChangeOf(project: Project, rootId: string, path: string): ChangeRecord | undefined {
+  const newest = lastChangeOf(project.turns, rootId, path)
+  return newest && sameFile(newest.before, newest.after) ? newest : undefined
+}
+
+/** Content that had to wait is the work of whoever wrote it then. If another has written since, it is both's. */
+function authorAfterWaiting(
+  unread: ChangeRecord,
+  change: Pick<NewChange, 'changed_real_ms'>,
+  now: Authorship,
+): Authorship {
+  const { kind, turn, step, certainty, candidates } = unread
+  if (unread.changed_real_ms === change.changed_real_ms) return { kind, turn, step, certainty, candidates }
+  if (kind === now.kind && turn === now.turn) return now
+  const writers = [unread, now].flatMap((author) =>
+    author.candidates.length > 0
+      ? strongest(author.candidates)
+      : [{ turn: null, step: null, strength: 'named' as const }],
+  )
+  return decideAuthor(writers.map((writer) => ({ ...writer, strength: 'named' })))
 }
 
 const stepIn = (claims: readonly Claim[], n: number | null) => claims.find(({ step }) => step?.n === n)?.step
@@ -114,8 +135,10 @@ function plain(entry: FileEntry | null): FileEntry | null {
 }
 
 /** Files that have begun to wait. Their author is known now, and their content once the snapshot is filled in. */
-function waitingChanges({ objects, last, snapshot, arrivedLeftOut }: SaveFacts): CountedChange[] {
-  const fresh = arrivedLeftOut.flatMap(([path, { reason }]) => (reason === 'waiting' ? { path, before: null } : []))
+function waitingChanges({ objects, last, snapshot, ...leftOut }: SaveFacts): CountedChange[] {
+  const fresh = [...leftOut.arrivedLeftOut, ...leftOut.changedWhileWaiting].flatMap(([path, { reason }]) =>
+    reason === 'waiting' ? { path, before: null } : [],
+  )
   const changed = (snapshot.record.waiting?.areas ?? []).flatMap(({ path, copy_from }) => {
     const before = copy_from === undefined ? null : fileAt(objects, last.tree, path)
     return before && !before.stale && asFile(lookUp(objects, snapshot.tree, path))?.oid === before.oid
@@ -183,13 +206,17 @@ export function completeChanges(
 ): void {
   try {
     const { root_id, sequence } = snapshot.record
-    const filled = new Set(paths)
-    const completed = changesBetween(project.turns, root_id, sequence - 0.25, sequence).flatMap((change) => {
-      const { path, before } = change
-      if (!filled.has(path) || !sameFile(before, change.after)) return []
+    const rootPath = project.rootOf(snapshot).path
+    const completed = paths.flatMap((path) => {
+      const change = waitingChangeOf(project, root_id, path)
+      if (!change || change.sequence > sequence) return []
+      // A file that has been written since that row was made may be someone else's work by now.
+      const changedMs = orNull(() => lstatOrNull(absolutePath(rootPath, path)))?.ctimeMs
+      if (change.sequence < sequence && changedMs !== change.changed_real_ms) return []
+      const { before } = change
       const after = plain(fileAt(objects, snapshot.tree, path))
       const { added, removed, binary } = countChange(objects, project.lines, { path, before, after })
-      return { ...change, after, added, removed, binary }
+      return { ...change, sequence, after, added, removed, binary }
     })
     putChanges(project.turns, completed)
   } catch (error) {

@@ -6,7 +6,7 @@ import { describe, expect, onTestFinished, test } from 'vitest'
 import { ScriptedAgent } from '../../../testing/agent.ts'
 import { Engine } from '../../../testing/engine.ts'
 import { commitAll, git, writeFiles } from '../../../testing/files.ts'
-import { writeLargeFile } from '../../../testing/large-files.ts'
+import { writeInto, writeLargeFile } from '../../../testing/large-files.ts'
 import { watchedEngine } from '../../../testing/watched-engine.ts'
 import { catchUp } from '../backlog/catch-up.ts'
 
@@ -227,6 +227,28 @@ test('a large file that waits belongs to the call that wrote it, once it is save
   await catchUp(engine.project, engine.project.mainRoot)
   await engine.settle()
   expect(await claimed(engine)).toBe('big.bin?')
+})
+
+test.each([
+  [
+    'a later save reads it',
+    'big.bin?',
+    (engine) => engine.call('restore.plan', { request: { action: 'restore', id: 'latest' } }),
+  ],
+  ['someone else writes to it first', '', (engine) => writeInto(engine.path('big.bin'), 5)],
+])('a file that waits, when %s', async (_, expected, meanwhile) => {
+  const engine = await Engine.added(FILES)
+  const agent = await prompted(engine)
+  const end = await agent.start('Bash', { command: 'node gen.js' })
+  await writeLargeFile(engine.path('big.bin'))
+  await end()
+  await agent.send('Stop')
+  await meanwhile(engine)
+  await engine.settle()
+  await catchUp(engine.project, engine.project.mainRoot)
+  const [turn] = await engine.call('turns.list')
+  const { changes, shared } = await engine.call('turns.show', { id: turn.id })
+  expect([changes.map(({ path }) => `${path}?`).join(), shared]).toEqual([expected, expected ? [] : ['big.bin']])
 })
 
 test('the call of an agent that works outside every project ends its turn', async () => {
