@@ -26,6 +26,11 @@ export function withoutIgnored(content: TarballContent): TarballContent {
   return content.filter(([path, entry]) => !entry.ignored && !isGitLink(path))
 }
 
+/** Version 0.1 recorded no turn, and may have put the start of a prompt in `task`. */
+function withoutPrompt(metadata: Snapshot['metadata']): Snapshot['metadata'] {
+  return metadata.turn === undefined ? { ...metadata, task: null } : metadata
+}
+
 /** Writes `metadata.json`, and the content under `files/`. The file appears only once it is whole. */
 export async function writeTarball(
   file: string,
@@ -39,7 +44,7 @@ export async function writeTarball(
   const mtime = new Date(metadata.timestamp)
 
   function* entries(): Generator<InstanceType<typeof WriteEntry>> {
-    yield new WriteEntry({ path: 'metadata.json', mode: 0o644, mtime }, toJson(metadata))
+    yield new WriteEntry({ path: 'metadata.json', mode: 0o644, mtime }, toJson(withoutPrompt(metadata)))
     for (const [path, entry] of content) {
       const header = { path: `files/${path}`, mode: entry.mode, mtime }
       if (entry.type === 'folder') {

@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer'
 import { toReport } from '../../../shared/errors.ts'
 import { MINUTE_MS } from '../../base/clock.ts'
 import { databaseOf, looksLikeDatabase } from '../../base/files/databases.ts'
+import { pathsAndBelow } from '../../base/files/path-set.ts'
 import { absolutePath, lstatOrNull, orNull, parentPath } from '../../base/files/paths.ts'
 import { countChange, type CountedChange } from '../../content/diff/changes.ts'
 import type { LeftOutPath } from '../../content/diff/tree-diff.ts'
@@ -32,6 +33,7 @@ interface SaveFacts {
   readonly snapshot: Snapshot
   readonly changes: readonly CountedChange[]
   readonly arrivedLeftOut: readonly LeftOutPath[]
+  readonly formerlyLeftOut: readonly LeftOutPath[]
   readonly changedWhileWaiting: readonly LeftOutPath[]
   /** The paths that a restore has just written. */
   readonly restored: ReadonlySet<string>
@@ -87,10 +89,15 @@ async function attribute(project: Project, root: Root, save: SaveFacts): Promise
     firstChangeMs: changes.reduce((first, { changed_real_ms }) => Math.min(first, changed_real_ms ?? first), Infinity),
   })
   const at_ms = project.clock.now()
+  const wasLeftOut = pathsAndBelow(
+    save.formerlyLeftOut.flatMap(([path, { reason }]) => (reason === 'waiting' ? [] : path)),
+  )
   return changes.flatMap(({ path, before, after, added, removed, binary, changed_real_ms }) => {
     const facts = { root_id: root.id, sequence: snapshot.record.sequence, at_ms, path, changed_real_ms }
     const change = { ...facts, before: plain(before), after: plain(after), added, removed, binary }
     if (restored.has(path)) return { ...change, ...BY_BELAY }
+    // It only looks new: it was there before, unsaved.
+    if (!before && wasLeftOut.covers(path)) return { ...change, ...decideAuthor([]) }
     const candidates = claims.flatMap((claim) => claim.on(change))
     const author = decideAuthor(candidates)
     const unread =

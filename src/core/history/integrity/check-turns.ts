@@ -5,7 +5,7 @@ import type { Project } from '../../content/project/project.ts'
 import type { Oid } from '../../content/store/objects.ts'
 import { markErased, strongest, type ChangeRecord } from '../../content/turns/changes.ts'
 import { turnByNumber } from '../../content/turns/turns.ts'
-import { contentOfChange, heldChanges, isTurnsOwn } from '../retention/turn-content.ts'
+import { contentOfChange, heldChanges, isTurnsOwn } from '../authors/turn-content.ts'
 
 const MOST_PATHS = 20
 

@@ -7,11 +7,11 @@ import { reachableObjects } from '../../content/store/git-objects.ts'
 import type { Oid } from '../../content/store/objects.ts'
 import { gitIdOf } from '../../content/store/pieces.ts'
 import { refNameOf, type Snapshot } from '../../content/store/snapshot.ts'
+import { heldChanges } from '../authors/turn-content.ts'
 import { precededRecentDeletion, removableAutosaves, successors } from '../save/retention-policy.ts'
 import { judgeTurns, LEAST_TURN_AGE_MS, sequencesBefore } from './expire-turns.ts'
 import { CLAIM, findLargeContent, objectsBehind, type Claim, type OldVersion } from './large-content.ts'
 import { neededWhole } from './thin.ts'
-import { heldChanges } from './turn-content.ts'
 
 type AsItWillBe = (snapshot: Snapshot) => Snapshot
 

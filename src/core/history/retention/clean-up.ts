@@ -7,14 +7,15 @@ import type { Project } from '../../content/project/project.ts'
 import { damagedStore } from '../../content/store/objects.ts'
 import { sweepCompaction } from '../../content/store/repack.ts'
 import type { Snapshot } from '../../content/store/snapshot.ts'
+import { holdBeforeRemoving, holdUnsavedVersions } from '../authors/turn-content.ts'
 import { knownDamage, lastStoreCheck, checkUnderLock } from '../integrity/check-store.ts'
 import { expiredAutosaves, removableAutosaves, retireSurplus, surplusCheckpoints } from '../save/retention-policy.ts'
 import { applyBudget } from './budget.ts'
+import { cleanupState, scheduleCompaction } from './cleanup-state.ts'
 import { judgeTurns, removeTurns, sequencesBefore } from './expire-turns.ts'
-import { cleanupState, compact, compactIfDue, isRoomNeeded, makeRoom, scheduleCompaction } from './free-space.ts'
+import { compact, compactIfDue, isRoomNeeded, makeRoom } from './free-space.ts'
 import { expireWorktree } from './removed-worktrees.ts'
 import { thin } from './thin.ts'
-import { holdBeforeRemoving, holdUnsavedVersions } from './turn-content.ts'
 
 /** By how much the autosaves that may not be removed exceed the budget. */
 export function budgetExcessBytes(project: Project): number {

@@ -3,7 +3,7 @@ import { DAY_MS, HOUR_MS } from '../../base/clock.ts'
 import { sweepConversations } from '../../content/conversations/copies.ts'
 import type { Project } from '../../content/project/project.ts'
 import { turnByNumber } from '../../content/turns/turns.ts'
-import { scheduleCompaction } from './free-space.ts'
+import { scheduleCompaction } from './cleanup-state.ts'
 import { hasExpired } from './removed-worktrees.ts'
 
 /** Neither a setting nor the budget takes a turn that may still be running. */

@@ -1,41 +1,17 @@
-import { z } from 'zod'
 import { DAY_MS, HOUR_MS } from '../../base/clock.ts'
-import type { StateValue, Stored } from '../../base/state/state-database.ts'
 import type { Project } from '../../content/project/project.ts'
 import { dropUnusedContent, hasTooManyPacks, mergeSmallPacks, type OnReplaced } from '../../content/store/compaction.ts'
 import { LARGE_OBJECT_BYTES, type Oid } from '../../content/store/objects.ts'
 import { roomForLargeData } from '../../content/store/room.ts'
+import { contentSince, holdBeforeRemoving, holdTurnContent } from '../authors/turn-content.ts'
 import { chooseForRoom } from './budget.ts'
+import { cleanupState, scheduleCompaction } from './cleanup-state.ts'
 import { thin } from './thin.ts'
-import { contentSince, holdBeforeRemoving, holdTurnContent } from './turn-content.ts'
 
 // When the store is compacted, and what is done when its disk runs short. The caller holds the clean-up lock.
 
 /** On a disk that is short of room, a bulk pack is rewritten even for this share of it. */
 const SHARE_WHEN_SHORT = 0.02
-
-const cleanupSchema = z.object({
-  /** When the store is next compacted to free the room of removed snapshots. Null if none was removed. */
-  compact_at_ms: z.number().nullable(),
-  /** A user has deleted something, so that compaction must leave no unused byte. */
-  must_erase: z.boolean().optional(),
-  /** The size of the bulk packs after the last compaction. */
-  bulk_bytes: z.number().optional(),
-  budget_checked: z.object({ at_ms: z.number(), store_bytes: z.number(), budget_mb: z.number() }).nullable(),
-  excess_bytes: z.number(),
-  room_checked: z.object({ at_ms: z.number(), store_bytes: z.number(), waiting_bytes: z.number() }).optional(),
-})
-
-export const cleanupState = (project: Project): StateValue<Stored<typeof cleanupSchema>> =>
-  project.state.value('cleanup', cleanupSchema, { compact_at_ms: null, budget_checked: null, excess_bytes: 0 })
-
-/** Schedules a compaction within `delayMs`. It reads every tree, so routine expiry shares one a day. */
-export function scheduleCompaction(project: Project, delayMs: number, { mustErase = false } = {}): void {
-  const state = cleanupState(project)
-  const stored = state.get()
-  const compact_at_ms = Math.min(stored.compact_at_ms ?? Infinity, project.clock.now() + delayMs)
-  state.trySet({ ...stored, compact_at_ms, must_erase: mustErase || stored.must_erase === true })
-}
 
 const bulkBytes = ({ store }: Project): number =>
   store.objects.packs.reduce((sum, pack) => sum + (pack.isBulk ? pack.sizeBytes : 0), 0)

@@ -6,12 +6,12 @@ import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
 import { EMPTY_REF, sameRef } from '../../content/store/folder.ts'
 import { removeProjectTag } from '../archive/project-tag.ts'
+import { releaseContentOf } from '../authors/turn-content.ts'
 import { findLoss, showLoss } from '../loss/losses.ts'
 import { wasInterrupted } from '../restore/intent.ts'
 import { compare, factsOf } from '../save/draft.ts'
 import { retireSurplus } from '../save/retention-policy.ts'
-import { scheduleCompaction } from './free-space.ts'
-import { releaseContentOf } from './turn-content.ts'
+import { scheduleCompaction } from './cleanup-state.ts'
 
 /** Pins or unpins a snapshot. Pinning a checkpoint that fell off the list puts it back there. */
 export function setPinned(project: Project, root: Root, id: string, pinned: boolean): Promise<Metadata> {

@@ -9,7 +9,7 @@ import { isInPieces } from '../../content/store/pieces.ts'
 import { deleteRefs, readRef, writeRef } from '../../content/store/refs.ts'
 import type { Snapshot } from '../../content/store/snapshot.ts'
 import { changesAfter, changesBetween, markErased, type ChangeRecord } from '../../content/turns/changes.ts'
-import { mayBeWrittenByProgram, reportTurnFailure } from '../authors/attribute.ts'
+import { mayBeWrittenByProgram, reportTurnFailure } from './attribute.ts'
 
 // A change names its content by id. Snapshots hold that at first, and one ref holds it once they may be removed.
 
