@@ -5,8 +5,19 @@ import { expectAccessible } from './a11y/axe.ts'
 import { expectVisibleFocus, tabAndEnter, tabTo } from './a11y/keys.ts'
 import { agentSession } from './support/agent-session.ts'
 import { expect, test, writeFiles, type BelayApp, type Sandbox } from './support/fixtures.ts'
-import { addProject, button, changedFiles, details, dialog, diff, lines, openTab } from './support/window.ts'
-import { planned, timelineRow, toast } from './support/window.ts'
+import {
+  addProject,
+  button,
+  changedFiles,
+  details,
+  dialog,
+  diff,
+  lines,
+  openTab,
+  planned,
+  timelineRow,
+  toast,
+} from './support/window.ts'
 
 const CART = lines(12)
 const edited = (text: string, number: number, value: string) =>

@@ -19,7 +19,7 @@ const AddProjectScreen = onDemand(
   async () => (await import('../features/add-project/add-project-screen.tsx')).AddProjectScreen,
 )
 const ConversationDialog = onDemand(
-  async () => (await import('../features/turn/conversation-dialog.tsx')).ConversationDialog,
+  async () => (await import('../features/detail/conversation-dialog.tsx')).ConversationDialog,
 )
 const DoctorDialog = onDemand(async () => (await import('../features/doctor/doctor-dialog.tsx')).DoctorDialog)
 const Palette = onDemand(async () => (await import('../features/palette/palette.tsx')).Palette)

@@ -19,8 +19,15 @@ import { Segmented } from '../../ui/toggles.tsx'
 import { folderName, visible } from '../../ui/visible.ts'
 import { chosenOf, GROUPS, pathsOf, withoutUntickedShared } from './plan-choice.ts'
 import { ChangeGroup, ConflictGroup, ServerFolders, UnchangedGroup } from './plan-groups.tsx'
-import { closeRestore, confirmRestore, filesToChange, planAgain, setDestination } from './restore-store.ts'
-import { useRestore, type Restore } from './restore-store.ts'
+import {
+  closeRestore,
+  confirmRestore,
+  filesToChange,
+  planAgain,
+  setDestination,
+  useRestore,
+  type Restore,
+} from './restore-store.ts'
 import { RewindChoice, UndoGroups, UndoneTurns, undoTitle } from './undo-plan.tsx'
 import styles from './restore.module.css'
 

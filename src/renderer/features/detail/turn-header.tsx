@@ -21,7 +21,7 @@ import { formatMoment } from '../../ui/time-format.ts'
 import { Time } from '../../ui/time.tsx'
 import { attempt } from '../../ui/toasts.tsx'
 import { visible } from '../../ui/visible.ts'
-import header from '../detail/detail-header.module.css'
+import header from './detail-header.module.css'
 import styles from './turn.module.css'
 
 /** One line of up to this length is shown whole, however narrow the window. */

@@ -3,9 +3,9 @@ import type { ReactNode } from 'react'
 import { useQuery } from '../../service/use-query.ts'
 import { openRestore } from '../../stores/open-restore.ts'
 import { IconButton } from '../../ui/button.tsx'
-import { DiffPane } from '../detail/file-change.tsx'
-import { FileLinks } from '../detail/file-links.tsx'
-import type { ListedChange } from '../detail/file-list.tsx'
+import { DiffPane } from './file-change.tsx'
+import { FileLinks } from './file-links.tsx'
+import type { ListedChange } from './file-list.tsx'
 
 const NOTES = {
   named: null,

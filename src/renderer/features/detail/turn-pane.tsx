@@ -4,7 +4,7 @@ import { useDir } from '../../stores/project-scope.tsx'
 import { Pending } from '../../ui/states.tsx'
 import { TurnChanges } from './turn-changes.tsx'
 import { TurnHeader } from './turn-header.tsx'
-import styles from '../detail/detail.module.css'
+import styles from './detail.module.css'
 
 /** One prompt: what was asked, what the agent answered, and what it changed. */
 export function TurnPane({ id }: { readonly id: string }): ReactNode {

@@ -6,11 +6,11 @@ import { useDir } from '../../stores/project-scope.tsx'
 import { EmptyState, Pending } from '../../ui/states.tsx'
 import { formatMoment } from '../../ui/time-format.ts'
 import { Time } from '../../ui/time.tsx'
-import { DiffPane } from '../detail/file-change.tsx'
-import { FileLinks } from '../detail/file-links.tsx'
-import { ChangeBrowser } from '../detail/range-changes.tsx'
-import header from '../detail/detail-header.module.css'
-import styles from '../detail/detail.module.css'
+import { DiffPane } from './file-change.tsx'
+import { FileLinks } from './file-links.tsx'
+import { ChangeBrowser } from './range-changes.tsx'
+import header from './detail-header.module.css'
+import styles from './detail.module.css'
 
 interface Saves {
   readonly first: number

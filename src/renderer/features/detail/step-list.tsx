@@ -5,7 +5,7 @@ import { Pill } from '../../ui/pill.tsx'
 import { LineCounts, Muted } from '../../ui/text.tsx'
 import { VirtualList } from '../../ui/virtual-list.tsx'
 import { visible } from '../../ui/visible.ts'
-import detail from '../detail/detail.module.css'
+import detail from './detail.module.css'
 import styles from './turn.module.css'
 
 const ROW_HEIGHT = 28
