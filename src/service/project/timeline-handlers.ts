@@ -1,12 +1,12 @@
 import { diffOutsideFile, showOutside } from '../../core/activity/timeline/outside.ts'
 import { recentSnapshots, timelineOverview } from '../../core/activity/timeline/overview.ts'
 import { timelinePage } from '../../core/activity/timeline/page.ts'
+import { shownSnapshot } from '../../core/activity/timeline/shown-snapshot.ts'
 import { forgetTurn } from '../../core/activity/turns/forget.ts'
 import { findTurn, presentTurn } from '../../core/activity/turns/present.ts'
 import { stepAfter } from '../../core/activity/turns/step-after.ts'
 import { projectPath } from '../../core/base/files/paths.ts'
 import { findSnapshot } from '../../core/content/project/find-snapshot.ts'
-import { withPrompt } from '../../core/content/turns/turns.ts'
 import type { TIMELINE_METHODS } from '../../shared/api.ts'
 import type { Handlers } from '../../shared/methods.ts'
 import type { ProjectContext } from './project-context.ts'
@@ -16,7 +16,7 @@ export const timelineHandlers: Handlers<typeof TIMELINE_METHODS, ProjectContext>
   'timeline.overview': (_, { project, root }) => timelineOverview(project, root),
   'timeline.snapshots': ({ ids }, { project, root }) => ({
     ids,
-    snapshots: recentSnapshots(root, ids).map((metadata) => withPrompt(project.turns, metadata)),
+    snapshots: recentSnapshots(root, ids).map((metadata) => shownSnapshot(project.turns, metadata)),
   }),
   'timeline.outside': (saves, { project, root }) => showOutside(project, root, saves),
   'timeline.outside_file': ({ path, ...saves }, { project, root }) =>

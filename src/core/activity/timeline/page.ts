@@ -10,10 +10,11 @@ import { MINUTE_MS } from '../../base/clock.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
 import type { Snapshot } from '../../content/store/snapshot.ts'
-import { parseTurn, turnByNumber, withPrompt, type TurnRecord } from '../../content/turns/turns.ts'
+import { parseTurn, turnByNumber, type TurnRecord } from '../../content/turns/turns.ts'
 import { presentTurn } from '../turns/present.ts'
 import { findStepAfter } from '../turns/step-after.ts'
 import { newestOutsideSave, summarizeOutside, type OutsideSave } from './outside.ts'
+import { shownSnapshot } from './shown-snapshot.ts'
 
 // The timeline merges three lists, each in an order that no clock can upset: turns, snapshots, and saves of changes
 // outside any agent. A cursor holds a place in each, so pages neither overlap nor leave gaps as history grows.
@@ -78,7 +79,7 @@ export function timelinePage(project: Project, root: Root, request: PageRequest)
       turn = turnFrom(turn.n - 1)
     } else if (snapshot) {
       const turn_id = (hasTurns && turnOf(project, snapshot)?.id) || null
-      entries.push({ kind: 'snapshot', snapshot: withPrompt(project.turns, snapshot.metadata), turn_id })
+      entries.push({ kind: 'snapshot', snapshot: shownSnapshot(project.turns, snapshot.metadata), turn_id })
       if (filter === 'all' && snapshot.metadata.kind === 'autosave') room += 1 - 1 / AUTOSAVES_PER_ENTRY
       snapshot = snapshots.next().value
     } else break

@@ -171,3 +171,13 @@ test("a turn's patch and a card hold only their own changes, and the patch appli
     'crlf\r\n',
   ])
 })
+
+test("the timeline names the prompt in an undo's checkpoint, until that prompt is deleted", async () => {
+  const { engine, first, edit, turn, revert } = await setUp()
+  const id = await turn(first, 'Add b', () => edit(first, 'b.txt', 'b\n'))
+  await revert(id)
+  const title = async () => (await engine.call('timeline.page', { filter: 'pre_restore' })).entries[0].snapshot.reason
+  expect(await title()).toBe('Before undoing “Add b”')
+  await engine.call('turns.delete', { id })
+  expect(await title()).toBe(`Before reverting Claude Code's turn ${id}`)
+})
