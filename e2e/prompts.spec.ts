@@ -141,7 +141,7 @@ test('an undo keeps what is unticked, takes a shared file and a later prompt if 
   await expect(toast(page, 'Undone')).toBeVisible()
   expect(['src/cart.ts', 'notes.md', 'report.txt', 'both.txt'].map(read)).toEqual([CART, 'mine\n', null, null])
 
-  await toast(page, 'Undone').getByRole('button', { name: 'Undo' }).click()
+  await toast(page, 'Undone').getByRole('button', { name: 'Put back' }).click()
   await expect(toast(page, 'The changes are back')).toBeVisible()
   expect(['src/cart.ts', 'both.txt'].map(read)).toEqual([edited(CART, 2, 'duty'), 'whose?\n'])
 

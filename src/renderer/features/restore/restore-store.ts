@@ -192,6 +192,7 @@ async function undoAtOnce(dir: string, done: RestoreResult, noun: Noun): Promise
 function announce(dir: string, request: RestoreRequest, destination: string, result: RestoreResult, noun: Noun): void {
   void refreshQueries()
   const undone = request.action === 'undo'
+  const [back, again] = noun === 'Undo' ? ['Put back', 'Undo again'] : ['Undo', 'Redo']
   // Earlier toasts are out of date: they report a loss that is now mended, or would undo the wrong restore.
   dismissToasts()
   showToast({
@@ -199,7 +200,7 @@ function announce(dir: string, request: RestoreRequest, destination: string, res
     action:
       result.undo === null
         ? { label: 'Show', run: () => reveal(destination) }
-        : { label: undone ? 'Redo' : 'Undo', run: () => attempt(undoAtOnce(dir, result, noun)) },
+        : { label: undone ? again : back, run: () => attempt(undoAtOnce(dir, result, noun)) },
   })
   if (result.undo !== null && noun === 'Restore' && !undone) attempt(offerGitHistory(dir))
 }

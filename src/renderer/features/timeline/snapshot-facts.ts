@@ -30,5 +30,6 @@ export function snapshotFacts({ files_deleted, touched, trigger }: Metadata): re
   const gone = trigger === 'pre_restore' ? 'already gone' : 'deleted'
   const facts = files_deleted > 0 ? [`${counted(files_deleted, 'file')} ${gone}`] : []
   // A baseline touches every file, so it gets no note about that.
-  return touched.length > 0 && trigger !== 'baseline' ? [...facts, describeTouched(touched)] : facts
+  const isNoted = touched.length > 0 && trigger !== 'baseline' && trigger !== 'pre_restore'
+  return isNoted ? [...facts, describeTouched(touched)] : facts
 }

@@ -45,7 +45,8 @@ export function SnapshotRow({ snapshot }: { readonly snapshot: Metadata }): Reac
               {TRIGGERS[trigger].label} · {snapshot.risk_score.toFixed(1)}
             </Pill>
           )}
-          {size}
+          {/* What had changed before a restore would read as the restore's doing. */}
+          {trigger !== 'pre_restore' && size}
         </div>
       )}
       {snapshot.summary && (
