@@ -15,6 +15,8 @@ export interface Tool {
 
 const SHELLS = /^(bash|powershell|shell|run_?in_?terminal|run_?terminal_?(command|cmd)|run_shell_command)$/i
 
+const EXCERPT_LENGTH = 500
+
 export const isShellTool = (name: string): boolean => SHELLS.test(name)
 
 /** Resolves a path that a tool was given. */
@@ -32,7 +34,9 @@ export function shellEffect(command: unknown, dir: string, isPowerShell: boolean
 
 export function editEffect(tool: Tool, path: unknown): Effect {
   const file = text(path)
-  return file === undefined ? { type: 'unknown' } : { type: 'edit', paths: [resolveFor(tool, file)], deleted: [] }
+  if (file === undefined) return { type: 'unknown' }
+  const excerpt = text(tool.input.new_string ?? tool.input.content)?.slice(0, EXCERPT_LENGTH)
+  return { type: 'edit', paths: [resolveFor(tool, file)], deleted: [], ...(excerpt && { excerpt }) }
 }
 
 /** For a patch in the format of `apply_patch`. */

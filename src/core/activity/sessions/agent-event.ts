@@ -5,7 +5,13 @@ import type { TaskReport } from './task-report.ts'
 export type Effect =
   | { readonly type: 'none' }
   | { readonly type: 'shell'; readonly command: string; readonly dir: string; readonly isPowerShell?: boolean }
-  | { readonly type: 'edit'; readonly paths: readonly string[]; readonly deleted: readonly string[] }
+  | {
+      readonly type: 'edit'
+      readonly paths: readonly string[]
+      readonly deleted: readonly string[]
+      /** The start of the text that it writes, if the tool tells. */
+      readonly excerpt?: string
+    }
   /** A tool that Belay knows nothing about, such as one from an MCP server. */
   | { readonly type: 'unknown' }
 

@@ -255,6 +255,7 @@ class Recorder {
       tool: clipped(call.name, 200),
       type: call.effect.type,
       command: this.#describe(call),
+      excerpt: call.effect.type === 'edit' ? call.effect.excerpt : undefined,
       started_ms: clock.now(),
       failed: false,
       was_asked: !this.#arrival.isAtHome,
@@ -282,6 +283,7 @@ class Recorder {
     const step = putStep(turns, {
       ...open,
       open_call: null,
+      excerpt: undefined,
       failed: result?.failed === true,
       began_real_ms: durationMs === null ? null : this.#arrival.sentRealMs - durationMs - hookStartMs,
       ended_real_ms: Date.now() + 1,

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest'
 import { ScriptedAgent } from '../../../testing/agent.ts'
 import { Engine } from '../../../testing/engine.ts'
+import { commitAll, git } from '../../../testing/files.ts'
 
 test('a prompt is kept with its reply and steps, and holds only its own changes', async () => {
   const engine = await Engine.added({ 'a.txt': 'one\n', 'b.txt': 'two\n', 'old.txt': 'old\n' })
@@ -34,4 +35,51 @@ test('a prompt is kept with its reply and steps, and holds only its own changes'
   })
   await engine.restore(turn.before_id)
   expect(['a.txt', 'b.txt', 'old.txt'].map(engine.read)).toEqual(['one\n', 'two\n', 'old\n'])
+})
+
+test.each([
+  ['was refused', 'one\nby hand\n', 0],
+  ['was made', 'uno\ntwo\n', 1],
+])('an edit that reports no end and %s', async (_, content, files_changed) => {
+  const engine = await Engine.added({ 'a.txt': 'one\ntwo\n' })
+  const agent = new ScriptedAgent(engine)
+  await agent.send('UserPromptSubmit', { prompt: 'Translate' })
+  await agent.start('Edit', { file_path: engine.path('a.txt'), old_string: 'one', new_string: 'uno' })
+  engine.write({ 'a.txt': content })
+  await agent.send('Stop')
+  expect(await engine.call('turns.list')).toMatchObject([{ files_changed }])
+})
+
+const undoLast = (engine) => engine.call('restore.apply', { request: { action: 'revert_turns', turns: ['last'] } })
+
+test('work that is on another branch does not count as undone', async () => {
+  const engine = new Engine({ 'a.txt': 'one\n' })
+  commitAll(engine.dir)
+  await engine.add()
+  git(engine.dir, 'switch', '-c', 'feature')
+  const agent = new ScriptedAgent(engine)
+  await agent.send('UserPromptSubmit', { prompt: 'Add' })
+  await agent.run('echo two >> a.txt')
+  await agent.send('Stop')
+  commitAll(engine.dir)
+  git(engine.dir, 'switch', 'main')
+  await engine.settle()
+  expect(await undoLast(engine)).toMatchObject({ kept: [{ path: 'a.txt', reason: expect.stringMatching(/branch/) }] })
+  git(engine.dir, 'switch', 'feature')
+  expect(await engine.call('turns.list')).toMatchObject([{ undone: false }])
+  await undoLast(engine)
+  expect(engine.read('a.txt')).toBe('one\n')
+})
+
+test('taking an undo back names the later work that goes with it', async () => {
+  const engine = await Engine.added({ 'a.txt': 'one\n' })
+  const agent = new ScriptedAgent(engine)
+  await agent.send('UserPromptSubmit', { prompt: 'Add' })
+  await agent.run('echo two >> a.txt')
+  await agent.send('Stop')
+  await undoLast(engine)
+  const warnings = async () => (await engine.call('restore.plan', { request: { action: 'undo' } })).warnings
+  expect(await warnings()).toEqual([])
+  engine.write({ 'a.txt': 'one\nlater\n' })
+  expect(await warnings()).toEqual([expect.stringMatching(/since that restore goes too, in `a.txt`/)])
 })

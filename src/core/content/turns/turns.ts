@@ -56,6 +56,8 @@ export interface StepRecord {
   readonly command: string | null
   readonly started_ms: number
   readonly failed: boolean
+  /** For an edit that has not reported its end: the start of the text that it was to write. */
+  readonly excerpt?: string | undefined
   /** Whether the user was asked to permit it, or may have been where this project cannot see. */
   readonly was_asked: boolean
   /** When Belay heard of it. */

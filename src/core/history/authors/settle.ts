@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util'
 import { listOpenFiles, usersOf } from '../../base/files/open-files.ts'
-import { absolutePath } from '../../base/files/paths.ts'
+import { absolutePath, orNull } from '../../base/files/paths.ts'
 import { keyOf, type OpenCommand } from '../../content/project/open-command.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
 import { changesBetween, putChanges, type Candidate, type ChangeRecord } from '../../content/turns/changes.ts'
-import { putStep, updateTurn } from '../../content/turns/turns.ts'
+import { putStep, updateTurn, type StepRecord } from '../../content/turns/turns.ts'
 import { mayBeWrittenByProgram, reportTurnFailure } from './attribute.ts'
 import { Claim, decideAuthor, isByName } from './claims.ts'
 import { commitsSince } from './git-moves.ts'
@@ -47,7 +47,7 @@ async function settle(
   const changed = claimed.flatMap((change) => {
     const { path, candidates } = change
     const isBeforeEdit = step.type === 'edit' && lastOfPath.get(path) !== change
-    const own = isBeforeEdit ? [] : claim.on(change)
+    const own = isBeforeEdit || neverWrote(project, step, change) ? [] : claim.on(change)
     const kept = own.filter((candidate) => !stillWritten.has(path) || isByName(candidate))
     if (isDeepStrictEqual(kept, candidates.filter(isOwn))) return []
     const author = decideAuthor([...candidates.filter((candidate) => !isOwn(candidate)), ...kept])
@@ -65,6 +65,16 @@ async function settle(
     updateTurn(project.turns, step.turn, (turn) => ({ commits: [...new Set([...turn.commits, ...commits])] }))
   }
   if (changed.length + commits.length > 0) project.journal.changed()
+}
+
+/** Whether an edit that reported no end was refused, going by its text being absent from a change to its file. */
+function neverWrote({ store }: Project, { open_call, excerpt }: StepRecord, { before, after }: ChangeRecord): boolean {
+  if (open_call === null || excerpt === undefined) return false
+  const count = (entry: ChangeRecord['after']): number => {
+    const text = entry && orNull(() => store.objects.read(entry.oid).body.toString())
+    return (text ?? '').replaceAll('\r', '').split(excerpt.replaceAll('\r', '')).length
+  }
+  return count(after) <= count(before)
 }
 
 /** The logs and databases among these changes that a program still has open for writing. */

@@ -1,5 +1,5 @@
 import { BelayError, toReport } from '../../../shared/errors.ts'
-import { counted } from '../../../shared/format.ts'
+import { counted, listed } from '../../../shared/format.ts'
 import type { RestorePlan, RestoreResult } from '../../../shared/restore.ts'
 import { newTemporaryName } from '../../base/files/durable.ts'
 import { pathsExactly, type PathSet } from '../../base/files/path-set.ts'
@@ -10,7 +10,7 @@ import { answersTo, TOUCHED_ATTACHMENT, touchedBy } from '../../content/project/
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
 import { canInclude } from '../../content/scan/reasons.ts'
-import { EMPTY_REF, lookUp } from '../../content/store/folder.ts'
+import { EMPTY_REF, fileAt, lookUp } from '../../content/store/folder.ts'
 import { addJson, damagedStore, type ObjectReader, type Oid } from '../../content/store/objects.ts'
 import { lossRecordOf } from '../loss/record.ts'
 import { withCapture, type Capture, type CaptureOptions } from '../save/capture.ts'
@@ -105,8 +105,26 @@ function overwrittenLeftOut(reader: ObjectReader, { isRecovery, root, target, sc
   return paths.length > 0 ? pathsExactly(paths) : undefined
 }
 
-function planInPlace(project: Project, reader: ObjectReader, goal: Goal, now: Capture): Promise<PlannedGoal> {
-  return goal.isRecovery ? planRecovery(project, reader, goal, now) : planGoal(reader, goal, now)
+async function planInPlace(project: Project, reader: ObjectReader, goal: Goal, now: Capture): Promise<PlannedGoal> {
+  const planned = await (goal.isRecovery ? planRecovery(project, reader, goal, now) : planGoal(reader, goal, now))
+  const later = goal.action === 'undo' ? laterWorkWarnings(project, goal, planned.steps) : []
+  return { ...planned, plan: { ...planned.plan, warnings: [...planned.plan.warnings, ...later] } }
+}
+
+/** An undo puts whole files back, so it also takes out what has been written to them since the restore. */
+function laterWorkWarnings(project: Project, { root }: Goal, steps: readonly Step[]): string[] {
+  const restore = root.lastRestore()
+  const after = restore && root.snapshots().findLast(({ record }) => record.sequence > restore.record.sequence)
+  if (!after || after.metadata.reason !== 'After a restore') return []
+  const changed = steps.flatMap((step) =>
+    'saved' in step && step.saved && fileAt(project.store.objects, after.tree, step.path)?.oid !== step.saved.oid
+      ? step.path
+      : [],
+  )
+  if (changed.length === 0) return []
+  return [
+    `Work done since that restore goes too, in ${listed(changed)}. It is saved first, and undoing again brings it back.`,
+  ]
 }
 
 async function restoreElsewhere(project: Project, goal: Goal, token: string | undefined): Promise<RestoreResult> {

@@ -5,7 +5,7 @@ import { pathsAndBelow } from '../../base/files/path-set.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
 import { fileAt, sameFile, type TreeRef } from '../../content/store/folder.ts'
-import { strongest, type ChangeRecord } from '../../content/turns/changes.ts'
+import { lastChangeOf, strongest, type ChangeRecord } from '../../content/turns/changes.ts'
 import { promptOf, stepByNumber } from '../../content/turns/turns.ts'
 import { causesOf } from './conflict-causes.ts'
 import type { DraftObjects } from './edit-tree.ts'
@@ -31,6 +31,11 @@ export interface MergedTurns extends Merged {
 
 const SHARED_FILE = 'Someone else may have made this change, so it stays. Tick or name the file to undo it'
 const SHARED_PART = "One change to it may be someone else's, so that one stays. Tick or name the file to undo it too"
+
+const OTHER_BRANCH = {
+  list: 'kept',
+  reason: 'The change is not on this branch. Switch to its branch to undo it',
+} as const
 
 /** The current tree without the changes of some turns. */
 export async function takeOutTurns(
@@ -60,6 +65,12 @@ export async function takeOutTurns(
     preserved.push(...spared)
     return spared.length === 0
   })
+
+  // Work that a branch switch has taken away comes back with its branch, so it must not count as undone.
+  for (const unit of units) {
+    const path = [...unit.paths].find((each) => lastChangeOf(project.turns, root.id, each)?.kind === 'git')
+    if (path !== undefined && !unit.obstacle && writesOf(unit).length === 0) unit.obstacle = { ...OTHER_BRANCH, path }
+  }
 
   const tree = placeUnits(objects, now, { units, files }, writesOf, treesAround(reversal, units, treeAt))
   const chosen = new Set(changes.map(({ n }) => n))
