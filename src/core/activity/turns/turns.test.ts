@@ -83,3 +83,14 @@ test('taking an undo back names the later work that goes with it', async () => {
   engine.write({ 'a.txt': 'one\nlater\n' })
   expect(await warnings()).toEqual([expect.stringMatching(/since that restore goes too, in `a.txt`/)])
 })
+
+test("an undo's plan names a file that a command changed while another agent's script ran", async () => {
+  const engine = await Engine.added({ 'a.txt': 'one\n' })
+  const [agent, other] = [new ScriptedAgent(engine), new ScriptedAgent(engine, 'codex', 'second')]
+  for (const each of [other, agent]) await each.send('UserPromptSubmit', { prompt: 'Work' })
+  const end = await other.start('Bash', { command: 'npm run format' })
+  await agent.run('echo two >> a.txt')
+  await end()
+  const { warnings } = await engine.call('restore.plan', { request: { action: 'revert_turns', turns: ['last'] } })
+  expect(warnings).toContainEqual(expect.stringMatching(/`a.txt`.*while another agent's ran/))
+})

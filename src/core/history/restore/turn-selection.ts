@@ -1,11 +1,11 @@
 import { BelayError } from '../../../shared/errors.ts'
-import { counted } from '../../../shared/format.ts'
+import { counted, listed } from '../../../shared/format.ts'
 import type { RevertTurnsRequest } from '../../../shared/restore.ts'
 import { projectPath } from '../../base/files/paths.ts'
 import type { Project } from '../../content/project/project.ts'
 import type { Root } from '../../content/project/root.ts'
 import { changesOfTurn, sharedChangesOf, strongest, type ChangeRecord } from '../../content/turns/changes.ts'
-import type { TurnRecord } from '../../content/turns/turns.ts'
+import { stepByNumber, type TurnRecord } from '../../content/turns/turns.ts'
 import { isTakenOut } from '../../content/turns/undo-marks.ts'
 import { missingFolder } from '../save/capture.ts'
 
@@ -58,6 +58,24 @@ export function changesOfWork(
   return { own, shared }
 }
 
+/** A command names its file, but no event tells whether someone else wrote to it too before it was next saved. */
+function mixedWarnings(project: Project, { turns }: Work, changes: readonly ChangeRecord[]): string[] {
+  const numbers = new Set<number | null>(turns.map(({ n }) => n))
+  const edits = changes.filter(({ certainty, before, after }) => certainty === 'named' && before && after)
+  const mixed = [...Map.groupBy(edits, ({ step }) => step)].flatMap(([n, ofStep]) => {
+    const step = n === null ? undefined : stepByNumber(project.turns, n)
+    if (step?.type !== 'shell') return []
+    const hasWaited = step.was_asked && (step.began_real_ms ?? Infinity) > (step.announced_real_ms ?? 0)
+    return ofStep.filter(({ candidates }) => hasWaited || candidates.some(({ turn }) => !numbers.has(turn)))
+  })
+  if (mixed.length === 0) return []
+  const paths = listed([...new Set(mixed.map(({ path }) => path))])
+  return [
+    `A command changed ${paths} after a wait for permission, or while another agent's ran. ` +
+      'An edit that someone else made there at that time would go too, so look at the diff first.',
+  ]
+}
+
 export function resolveTurns(project: Project, root: Root, request: UndoRequest): TurnReversal {
   if (root.isMissing()) throw missingFolder(project, root)
   const { work } = request
@@ -96,6 +114,11 @@ export function resolveTurns(project: Project, root: Root, request: UndoRequest)
       ...(here.length > 0 && left.length === 0 ? ['Its changes have already been taken out.'] : []),
       ...work.turns.flatMap(({ id, state }) =>
         state === 'running' ? `The turn ${id} has not ended. What it changes from now on is not undone.` : [],
+      ),
+      ...mixedWarnings(
+        project,
+        work,
+        left.filter((change) => !isShared.has(change)),
       ),
       ...elsewhere.map(
         ({ path, files }) => `It also changed ${files} in ${path}. Undo it there too to take those out.`,
