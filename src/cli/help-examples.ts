@@ -85,11 +85,11 @@ export const EXAMPLES: Readonly<Record<string, readonly Example[]>> = {
   revert: [
     ['belay revert latest', 'take out what `belay show latest` lists'],
     ['belay revert latest -- src', 'only in these paths'],
-    ['belay revert --turn last', "undo the last prompt, and keep everyone else's work"],
+    ['belay revert --turn last', "undo a prompt, and keep everyone else's work"],
     ['belay revert --task T1', "take out a task's changes"],
   ],
   rewind: [
-    ['belay rewind last', 'files and conversation, as before the last prompt'],
+    ['belay rewind last', 'the files and the conversation'],
     ['belay rewind last --conversation-only', 'leave the files as they are'],
   ],
   undo: [

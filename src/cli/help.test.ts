@@ -95,11 +95,33 @@ test('every example in the help, and every command in the reference, runs', asyn
     rmSync(join(dir, '.env'))
     await call('losses.look')
   }
+  const takeTurn = async () => {
+    const send = (hook_event_name: string, rest = {}) => {
+      const payload = JSON.stringify({ hook_event_name, session_id, cwd: dir, transcript_path, prompt_id, ...rest })
+      return service.hooks.answer({ agent: 'claude', payload, env: {}, deadlineAtMs: Date.now() + 10_000 })
+    }
+    const session_id = `session-${edits}`
+    const transcript_path = join(box.base, 'home', '.claude', 'projects', 'shop', `${session_id}.jsonl`)
+    const prompt_id = `prompt-${edits}`
+    const message = { role: 'user', content: 'Change the app' }
+    const row = { type: 'user', uuid: 'one', parentUuid: null, sessionId: session_id, promptId: prompt_id, message }
+    const write = { tool_name: 'Write', tool_input: { file_path: join(dir, 'src/app.ts') }, tool_use_id: 'write' }
+    await send('UserPromptSubmit', { prompt: 'Change the app' })
+    writeFiles(dirname(transcript_path), { [`${session_id}.jsonl`]: `${JSON.stringify(row)}\n` })
+    await send('PreToolUse', write)
+    edit()
+    await send('PostToolUse', write)
+    await send('Stop')
+    await expect.poll(() => call('turns.list', { limit: 1 })).toMatchObject([{ session: session_id, files_changed: 1 }])
+  }
   /** What an example takes for granted, by how it starts. */
   const given: Record<string, () => unknown> = {
     'belay restore latest': edit,
     'belay revert latest': () => (edit(), call('checkpoints.create')),
     'belay coverage --exclude': () => writeFiles(dir, { 'dump.sql': '' }),
+    'belay diff --turn': takeTurn,
+    'belay revert --turn': takeTurn,
+    'belay rewind': takeTurn,
     'belay recover': loseSecret,
     'belay dismiss': loseSecret,
     'belay delete': () => call('checkpoints.create'),

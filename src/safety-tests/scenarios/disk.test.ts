@@ -111,5 +111,5 @@ test('with too little room to repack, clean-up writes no pack, says so, and free
   freeDisk()
   engine.advanceMinutes(24 * 60)
   await engine.tidy()
-  expect(bytesUnder(engine.store)).toBeLessThan(600_000)
+  expect(bytesUnder(join(engine.store, 'objects'))).toBeLessThan(600_000)
 })

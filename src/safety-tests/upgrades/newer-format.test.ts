@@ -45,6 +45,9 @@ const FIELDS = {
   action: 'connect',
   token: 'x',
   command: 'true',
+  text: 'x',
+  first: 1,
+  last: 1,
 }
 
 test('every method of a project refuses it, and changes nothing', async () => {
