@@ -1,4 +1,4 @@
-import { existsSync, statSync } from 'node:fs'
+import { readdirSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { BelayError } from '../../../shared/errors.ts'
 import { formatBytes } from '../../../shared/format.ts'
@@ -213,9 +213,13 @@ async function hasSoundCopy(packs: readonly PackReader[], oid: Oid): Promise<boo
 /** Removes the packs that a crash left with no index. A bulk pack gets its index outside the lock, so give it time. */
 function removeUnindexedPacks(store: Store): void {
   const { objects } = store
-  const has = (file: string): boolean => existsSync(join(objects.packFolder, file))
+  // One listing, which fails on a disk error. `existsSync` would answer no, and a sound pack would go.
+  const files = new Set(readdirSync(objects.packFolder))
+  const has = (file: string): boolean => files.has(file)
   const mayBeSealing = (name: string): boolean => has(`${name}.keep`) && ageMsOf(store, name) < MINUTE_MS
-  objects.removePacks(objects.namesOnDisk().filter((name) => !has(`${name}.idx`) && !mayBeSealing(name)))
+  objects.removePacks(
+    objects.namesOnDisk().filter((name) => has(`${name}.pack`) && !has(`${name}.idx`) && !mayBeSealing(name)),
+  )
 }
 
 function ageMsOf(store: Store, name: string): number {

@@ -1,7 +1,8 @@
-import { existsSync, rmSync, writeFileSync } from 'node:fs'
+import { rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { DatabaseSync, type StatementSync } from 'node:sqlite'
 import { BelayError, toReport } from '../../../shared/errors.ts'
+import { lstatOrNull } from '../../base/files/paths.ts'
 import { eraseDeleted, inTransaction, isCorrupt, openDatabase, type OpenedDatabase } from '../../base/state/sqlite.ts'
 import { TIMELINE_INDEXES } from './timeline-indexes.ts'
 
@@ -54,7 +55,8 @@ export class TurnDatabase {
 
   /** Opening it would make the file. */
   get exists(): boolean {
-    return this.#opened !== undefined || existsSync(this.#file)
+    // A disk error must not pass for no file, or clean-up would drop what the turns hold.
+    return this.#opened !== undefined || lstatOrNull(this.#file) !== null
   }
 
   /** Why turns that were recorded may not be readable now. While there is a reason, clean-up removes no snapshot. */
@@ -71,7 +73,7 @@ export class TurnDatabase {
       const message = `The file of prompts cannot be opened: ${toReport(fault.cause).message}`
       return new BelayError('io', message, `${meanwhile}. Check that the disk has room, and can be written.`)
     }
-    if (!existsSync(`${this.#file}.damaged`)) return null
+    if (!lstatOrNull(`${this.#file}.damaged`)) return null
     const hint = `${meanwhile}. Put ${this.#file} back from a backup if you have one. \`belay verify --forget\` then gives up on the rest.`
     return new BelayError('damaged', 'The file of prompts is damaged.', hint)
   }
