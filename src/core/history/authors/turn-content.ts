@@ -157,7 +157,11 @@ export function releaseContentOf(project: Project, root: Root, doomed: Snapshot)
     const changes = changesBetween(turns, root.id, previous?.record.sequence ?? 0, next?.record.sequence)
     turns.transaction(() => {
       for (const [path, ofPath] of Map.groupBy(changes, (change) => change.path)) {
-        const own = versionIn(doomed, path)
+        // If the snapshot cannot be read, the rows tell which version it had.
+        const isUnreadable = orNull(() => [fileAt(store.objects, doomed.tree, path)]) === null
+        const own = isUnreadable
+          ? ofPath.findLast((change) => change.sequence <= sequence)?.after?.oid
+          : versionIn(doomed, path)
         const staying = [versionIn(previous, path), versionIn(next, path)]
         if (own === undefined || staying.includes(own)) continue
         // The version between two authors' parts of one save is nearly a copy of this one.
